@@ -18,12 +18,12 @@ from benchmarks.timing import cpu_seconds
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from lexiphylo.alignment.batches import SLICE, batch_pairs, pack_vocabulary, place_labels
 from lexiphylo.alignment.distances import best_covered_concepts, language_distances
 from lexiphylo.alignment.encoding import encode_words
-from lexiphylo.alignment.forward import log_odds, loss_gradient
-from lexiphylo.alignment.pair_hmm import Counts, PairHMM
-from lexiphylo.alignment.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.hmm.batches import SLICE, batch_pairs, pack_vocabulary, place_labels
+from lexiphylo.alignment.hmm.forward import log_odds, loss_gradient
+from lexiphylo.alignment.hmm.model import Counts, PairHMM
+from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
 from lexiphylo.alignment.pairwise import align_pair
 from lexiphylo.alignment.pretrained import load_model
 from lexiphylo.characters.assemble import code_wordlist

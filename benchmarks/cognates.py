@@ -13,7 +13,7 @@ import polars as pl
 from benchmarks.timing import SHARED, cpu_seconds
 
 from lexiphylo.alignment.distances import best_covered_concepts, language_distances
-from lexiphylo.alignment.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
 from lexiphylo.characters.methods import pmi
 from lexiphylo.corpus.lexibank import read_dataset
 from lexiphylo.evaluation.bcubed import bcubed

@@ -22,7 +22,7 @@ from tests.strategies import caterpillar, numbered, random_tree
 from lexiphylo.characters.files import read_matrix, write_matrix
 from lexiphylo.corpus.glottolog import read_glottolog
 from lexiphylo.evaluation.quartets import gqd
-from lexiphylo.newick import parse_newick, read_tree
+from lexiphylo.trees.newick import parse_newick, read_tree
 
 BENCH = SHARED / "bench"
 

@@ -21,8 +21,8 @@ from benchmarks.timing import SHARED, cpu_seconds, run_timed
 from lexiphylo.characters.files import read_matrix, write_matrix
 from lexiphylo.inference.bootstrap import bootstrap_support
 from lexiphylo.inference.infer import infer, score
-from lexiphylo.inference.native import NativeEngine, load_kernels
-from lexiphylo.newick import read_tree
+from lexiphylo.inference.native.engine import NativeEngine, load_kernels
+from lexiphylo.trees.newick import read_tree
 
 BENCH = SHARED / "bench"
 

@@ -11,13 +11,13 @@ from benchmarks.timing import SHARED, cpu_seconds, run_timed
 from scipy.optimize import minimize
 from tests.markov.models import dependent_sites, mixed_trees, plain_minors, random_model
 
-from lexiphylo.corpus.syntax import read_syntax
 from lexiphylo.markov.adequacy import TESTS, check_markov_model
 from lexiphylo.markov.distance_trees import distance_tree
 from lexiphylo.markov.distances import language_distances
 from lexiphylo.markov.fit import fit_markov_model
 from lexiphylo.markov.invariants import tree_invariants
 from lexiphylo.markov.model import MarkovModel
+from lexiphylo.markov.readers.sources import read_syntax
 from lexiphylo.markov.robustness import subsample_stability
 from lexiphylo.matrix import MISSING, CharacterMatrix
 

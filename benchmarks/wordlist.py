@@ -17,9 +17,9 @@ from benchmarks.timing import SHARED, run_timed
 from lexiphylo.alignment.distances import best_covered_concepts
 from lexiphylo.corpus.glottolog import read_glottolog
 from lexiphylo.corpus.lexibank import read_dataset
-from lexiphylo.corpus.wordlist import read_wordlist
 from lexiphylo.evaluation.quartets import gqd
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.wordlist.reading import read_wordlist
 
 USUAL = ("dravlex", "constenlachibchan", "oskolskayatungusic", "utoaztecan")
 

@@ -8,7 +8,7 @@ import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from lexiphylo.corpus.download import LIST_FILE, LIST_REPOSITORY, REFERENCES, extra_repositories
+from lexiphylo.corpus.fetch.download import LIST_FILE, LIST_REPOSITORY, REFERENCES, extra_repositories
 
 
 def advertisement(references):

@@ -9,8 +9,8 @@ import polars as pl
 from hypothesis import strategies as st
 
 from lexiphylo.alignment.encoding import SOUNDS
-from lexiphylo.alignment.pair_hmm import PairHMM
-from lexiphylo.asjp import ASJP
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.sounds.alphabet import ASJP
 
 
 def asjp_words(longest, letters="ptkaiu7!"):

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 AWKWARD_NAMES = (
     *("Old Norse", "Old_Norse", "Ma'di", "ǃXóõ", "Ọ̀yọ́", "中文", "a,b;c:d", "(x)", "[y]", '"z"'),

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from tests.plain_alignment import asjp_words
 
 from lexiphylo.alignment.encoding import GAP, decode_rows, encode_words
-from lexiphylo.asjp import ASJP, MAX_WORD_LENGTH
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.sounds.alphabet import ASJP, MAX_WORD_LENGTH
 
 
 def as_series(words):

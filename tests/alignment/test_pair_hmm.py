@@ -12,14 +12,14 @@ from tests.plain_alignment import (
     symmetric_noise,
 )
 
-from lexiphylo.alignment import forward
-from lexiphylo.alignment.batches import batch_pairs, pack_vocabulary, place_labels
 from lexiphylo.alignment.encoding import encode_words
-from lexiphylo.alignment.forward import log_odds, loss_gradient
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm import forward
+from lexiphylo.alignment.hmm.batches import batch_pairs, pack_vocabulary, place_labels
+from lexiphylo.alignment.hmm.forward import log_odds, loss_gradient
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.hmm.viterbi import best_matches
 from lexiphylo.alignment.pairwise import align_pair
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.alignment.viterbi import best_matches
 from lexiphylo.errors import LexiphyloError
 
 models = st.integers(0, 100).map(random_model)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.plain_alignment import word_frame
 
-from lexiphylo.alignment.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
 from lexiphylo.errors import LexiphyloError
 
 RELATED = pl.DataFrame({"language_a": ["p", "p"], "language_b": ["t", "k"]})

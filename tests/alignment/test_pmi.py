@@ -9,10 +9,10 @@ from rapidfuzz.distance import Levenshtein
 from tests.strategies import seeds
 
 from lexiphylo.alignment.encoding import SOUNDS, encode_words
-from lexiphylo.alignment.pmi import UNIT, Scoring, align_pairs, score_all_pairs
-from lexiphylo.alignment.pmi_training import LEVENSHTEIN, count_sounds, learn_pmi
-from lexiphylo.asjp import ASJP, MAX_WORD_LENGTH
+from lexiphylo.alignment.pmi.scoring import UNIT, Scoring, align_pairs, score_all_pairs
+from lexiphylo.alignment.pmi.training import LEVENSHTEIN, count_sounds, learn_pmi
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.sounds.alphabet import ASJP, MAX_WORD_LENGTH
 
 short_words = st.text(ASJP, min_size=1, max_size=5)
 

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexiphylo.alignment import pmi_calibration
 from lexiphylo.alignment.encoding import SOUNDS, encode_words
-from lexiphylo.alignment.pmi import UNIT, Scoring, score_all_pairs
-from lexiphylo.alignment.pmi_calibration import (
+from lexiphylo.alignment.pmi import calibration as pmi_calibration
+from lexiphylo.alignment.pmi.calibration import (
     TAIL_SHARES,
     Comparison,
     DistinctWords,
     compare_languages,
     surprise,
 )
+from lexiphylo.alignment.pmi.scoring import UNIT, Scoring, score_all_pairs
 
 #: Whole eighths of a nat, so that histograms lose nothing.
 SCORING = Scoring.from_nats(

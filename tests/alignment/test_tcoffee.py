@@ -10,10 +10,10 @@ from tests.plain_alignment import asjp_words, random_model, random_words
 
 from lexiphylo.alignment.encoding import decode_rows
 from lexiphylo.alignment.guide import Guide
+from lexiphylo.alignment.hmm.viterbi import best_matches
 from lexiphylo.alignment.tcoffee import tcoffee
-from lexiphylo.alignment.viterbi import best_matches
-from lexiphylo.asjp import ASJP
-from lexiphylo.clustering import upgma
+from lexiphylo.sounds.alphabet import ASJP
+from lexiphylo.trees.clustering import upgma
 
 MODEL = random_model(1)
 

@@ -9,10 +9,10 @@ from tests.plain_alignment import word_frame
 from tests.strategies import numbered, seeds
 
 from lexiphylo.alignment import likeness, walks
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pairwise import align_pair
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.clustering import upgma
+from lexiphylo.trees.clustering import upgma
 
 MODEL = load_model()
 words = st.text("ptkmai", min_size=1, max_size=5)

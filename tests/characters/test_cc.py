@@ -1,7 +1,7 @@
 import polars as pl
 
+from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import CHARACTERS, get_method
-from lexiphylo.learning import PARAMETERS
 from lexiphylo.matrix import MISSING
 
 

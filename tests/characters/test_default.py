@@ -13,17 +13,17 @@ from tests.strategies import numbered, seeds
 from lexiphylo.alignment.encoding import GAP
 from lexiphylo.alignment.guide import Guide
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.asjp import ASJP
 from lexiphylo.characters import guides
 from lexiphylo.characters.aligner import Aligned, Aligner
 from lexiphylo.characters.assemble import _WordList, code_with_guide, code_wordlist, join_codings
 from lexiphylo.characters.method import SEARCH_GUIDE, search_guide
 from lexiphylo.characters.methods import default, msa
 from lexiphylo.characters.synonyms import NEIGHBOURS, typical_words
-from lexiphylo.clustering import upgma
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.infer import infer
-from lexiphylo.newick import parse_newick
+from lexiphylo.sounds.alphabet import ASJP
+from lexiphylo.trees.clustering import upgma
+from lexiphylo.trees.newick import parse_newick
 
 
 def plain_likeness(alignment, rows, attestations):

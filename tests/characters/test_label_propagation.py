@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.strategies import seeds
 
-from lexiphylo.characters.label_propagation import propagate_labels
+from lexiphylo.characters.methods.pmi.label_propagation import propagate_labels
 
 
 @given(seeds, st.integers(1, 40), st.floats(0, 1))

@@ -8,18 +8,18 @@ import pytest
 from tests.plain_alignment import random_words, word_frame
 
 from lexiphylo.alignment.encoding import GAP
-from lexiphylo.alignment.pair_hmm import PairHMM
-from lexiphylo.alignment.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.alignment.pairwise import align_pair
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.asjp import ASJP
 from lexiphylo.characters.assemble import code_wordlist, join_codings
 from lexiphylo.characters.binarise import binarise_alignment
 from lexiphylo.characters.method import CHARACTERS, Coding
 from lexiphylo.characters.methods import msa
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.learning import PARAMETERS
 from lexiphylo.matrix import MISSING
+from lexiphylo.sounds.alphabet import ASJP
 
 #: Table 4 of Jäger (2025): "louse" in Even, Kilen, Negidal, Oroch, Udihe, Nanai, Orok and Ulch.
 LOUSE = ["k-u-m-ke", "qhu-mIkI", "k-u-m-kI", "k-u-m--I", "k-u-muxI", "t-ikt--I", "t-ikt--I", "t-iqt--I"]

@@ -6,13 +6,18 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from lexiphylo.characters import cognate_clusters
-from lexiphylo.characters.cognate_classifier import UNTRAINED, assign_folds, fit_machine, sample_judgements
-from lexiphylo.characters.cognate_clusters import Clusterer
+from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import CHARACTERS
 from lexiphylo.characters.methods import pmi
+from lexiphylo.characters.methods.pmi import clusters as cognate_clusters
+from lexiphylo.characters.methods.pmi.classifier import (
+    UNTRAINED,
+    assign_folds,
+    fit_machine,
+    sample_judgements,
+)
+from lexiphylo.characters.methods.pmi.clusters import Clusterer
 from lexiphylo.evaluation.bcubed import bcubed
-from lexiphylo.learning import PARAMETERS
 from lexiphylo.matrix import MISSING
 
 COLUMNS = ["dataset", "language", "concept", "asjp", "cognate_sets"]
@@ -122,7 +127,7 @@ def test_characters_are_the_clusters_and_sounds_of_each_languages_words(model, w
 
 def test_results_depend_neither_on_row_order_nor_on_how_tasks_run(model, words, monkeypatch):
     monkeypatch.setattr(cognate_clusters, "_PAIRS_PER_TASK", 50_000)
-    monkeypatch.setattr("lexiphylo.alignment.pmi_calibration._BLOCK_WORDS", 200)
+    monkeypatch.setattr("lexiphylo.alignment.pmi.calibration._BLOCK_WORDS", 200)
     assert_frame_equal(pmi.train(Data(shuffled(words)), as_on_a_cluster, 1), model, check_exact=True)
     calibration = pmi.calibrate(model, Data(words), map, 1)
     again = pmi.calibrate(shuffled(model), Data(shuffled(words)), as_on_a_cluster, 1)

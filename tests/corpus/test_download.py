@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tests.github_mirror import Mirror, advertisement, serving, tiny_dataset
 
-from lexiphylo.corpus import download, download_folder, download_host
-from lexiphylo.corpus.download import fetch, fetch_changes, parse_list
-from lexiphylo.corpus.download_folder import at_rest
-from lexiphylo.corpus.download_host import Host, parse_references
-from lexiphylo.corpus.download_lock import LOCK_FILE, read_lock
+from lexiphylo.corpus.fetch import download
+from lexiphylo.corpus.fetch import folder as download_folder
+from lexiphylo.corpus.fetch import host as download_host
+from lexiphylo.corpus.fetch.download import fetch, fetch_changes, parse_list
+from lexiphylo.corpus.fetch.folder import at_rest
+from lexiphylo.corpus.fetch.host import Host, parse_references
+from lexiphylo.corpus.fetch.lock import LOCK_FILE, read_lock
 from lexiphylo.errors import LexiphyloError
 
 FORMS = "lexibank/one/cldf/forms.csv"

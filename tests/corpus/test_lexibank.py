@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from lexiphylo.corpus.cldf import dataset_files, open_cldf
 from lexiphylo.corpus.lexibank import read_dataset
 from lexiphylo.corpus.selection import evaluation_subset, unify_concepts
-from lexiphylo.corpus.simulate import write_cldf
+from lexiphylo.corpus.simulation.simulate import write_cldf
 from lexiphylo.errors import LexiphyloError
 
 FORMS = [

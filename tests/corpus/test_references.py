@@ -6,7 +6,7 @@ import pytest
 from lexiphylo.corpus.glottolog import Glottolog, read_glottolog
 from lexiphylo.corpus.grambank import read_grambank
 from lexiphylo.corpus.lexibank import read_dataset
-from lexiphylo.corpus.simulate import simulate_corpus, write_cldf
+from lexiphylo.corpus.simulation.simulate import simulate_corpus, write_cldf
 from lexiphylo.errors import LexiphyloError
 
 LINEAGES = {

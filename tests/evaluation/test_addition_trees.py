@@ -7,7 +7,7 @@ from tests.strategies import numbered, seeds
 
 from lexiphylo.evaluation.addition_trees import _c_random, _shuffled, addition_trees
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def changes(branches, cells, start):

@@ -4,7 +4,7 @@ import pytest
 from lexiphylo.corpus.glottolog import Glottolog
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.evaluation.comparison import compare
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 TREE = parse_newick("((a,c),b,(d,(e,pidgin)),nowhere);")
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from tests.strategies import trees
 
 from lexiphylo.evaluation.monophyly import PLACEMENT, family_monophyly, family_placement
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 
 def by_initial(newick):

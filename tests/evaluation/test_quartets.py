@@ -7,8 +7,8 @@ from tests.strategies import caterpillar, numbered, random_tree, seeds, trees
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.evaluation.quartets import MOST_LEAVES, Quartets, count_quartets, gqd
-from lexiphylo.newick import parse_newick
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.tree import Tree
 
 
 def resolved_quartets(tree):

@@ -7,7 +7,7 @@ from lexiphylo.characters.files import write_matrix
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.folder import write_folder
 from lexiphylo.inference.folder import ResultFolder
-from lexiphylo.newick import read_tree
+from lexiphylo.trees.newick import read_tree
 
 
 def test_infer_then_score(command, tmp_path):

@@ -10,7 +10,7 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.guided import group_cells
 from lexiphylo.inference.infer import infer, score
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 
 def undecided():

@@ -9,13 +9,13 @@ from tests.inference import plain
 from tests.strategies import caterpillar, numbered, random_tree, seeds, trees
 
 from lexiphylo.characters.files import read_matrix
-from lexiphylo.inference.likelihood import Patterns, decay_rates
-from lexiphylo.inference.moves import Effort
-from lexiphylo.inference.newton import maximise
-from lexiphylo.inference.optimiser import Estimate, Optimiser
-from lexiphylo.inference.unrooted import to_tree, unroot
+from lexiphylo.inference.native.likelihood import Patterns, decay_rates
+from lexiphylo.inference.native.moves import Effort
+from lexiphylo.inference.native.newton import maximise
+from lexiphylo.inference.native.optimiser import Estimate, Optimiser
+from lexiphylo.inference.native.unrooted import to_tree, unroot
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import read_tree
+from lexiphylo.trees.newick import read_tree
 
 alphas, frequencies = st.floats(0.02, 100), st.floats(0.001, 0.999)
 

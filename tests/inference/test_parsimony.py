@@ -3,10 +3,10 @@ from hypothesis import given
 from tests.inference import plain
 from tests.strategies import numbered, random_tree, seeds
 
-from lexiphylo.inference.parsimony import add_stepwise, rearrange, state_sets
-from lexiphylo.inference.unrooted import to_tree
+from lexiphylo.inference.native.parsimony import add_stepwise, rearrange, state_sets
+from lexiphylo.inference.native.unrooted import to_tree
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def stepwise_addition_tree(matrix, seed):

@@ -14,7 +14,7 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.raxml import RaxmlEngine
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.newick import parse_newick, read_tree
+from lexiphylo.trees.newick import parse_newick, read_tree
 
 needs_raxml = pytest.mark.skipif(not shutil.which("raxml-ng"), reason="raxml-ng is not on PATH")
 

@@ -10,13 +10,14 @@ from tests.strategies import numbered, random_tree, seeds
 
 from lexiphylo.characters.files import read_matrix, write_matrix
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.inference import optimiser
-from lexiphylo.inference.engines import get_engine, start_of
+from lexiphylo.inference.engine import start_of
+from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.infer import MOST_SEARCHES, infer, score, searches_agree
-from lexiphylo.inference.native import NativeEngine
+from lexiphylo.inference.native import optimiser
+from lexiphylo.inference.native.engine import NativeEngine
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.newick import parse_newick, read_tree
+from lexiphylo.trees.newick import parse_newick, read_tree
 
 STARTS = "parsimony", "random", "distance"
 

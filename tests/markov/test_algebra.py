@@ -9,7 +9,7 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.flattenings import Patterns, eriksson_tree, flattening
 from lexiphylo.markov.invariants import all_trees, rank_trees, tree_invariants
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 
 def noise(languages, sites, seed=0):

@@ -5,10 +5,10 @@ from tests.markov.models import random_model
 from typer.testing import CliRunner
 
 from lexiphylo.characters.files import read_matrix, write_matrix
-from lexiphylo.cli import syntax as commands  # noqa: F401 (importing it registers them)
-from lexiphylo.cli.syntax_input import syntax
+from lexiphylo.cli import markov as commands  # noqa: F401 (importing it registers them)
+from lexiphylo.cli.markov_input import syntax
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 MODEL = random_model(6, 0)
 MATRIX = MODEL.simulate(1500)

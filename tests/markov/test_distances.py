@@ -8,12 +8,12 @@ from tests.markov.models import random_model
 from tests.strategies import numbered, seeds
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.inference.packed_logdet import packed_logdet
 from lexiphylo.markov.distance_trees import distance_tree, heterotachy, tied_trees
 from lexiphylo.markov.distances import Distances, language_distances
 from lexiphylo.markov.model import MarkovModel
-from lexiphylo.markov.packed_logdet import packed_logdet
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 
 def plain_logdet(first, second, states):

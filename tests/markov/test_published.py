@@ -5,15 +5,15 @@ import json
 import numpy as np
 import pytest
 
-from lexiphylo.corpus.syntax import read_syntax
 from lexiphylo.markov.distance_trees import covariance_tree, distance_tree
 from lexiphylo.markov.distances import language_distances
 from lexiphylo.markov.fit import fit_markov_model
 from lexiphylo.markov.flattenings import distance_to_rank_two, flattening
 from lexiphylo.markov.invariants import tree_invariants
+from lexiphylo.markov.readers.sources import read_syntax
 from lexiphylo.markov.robustness import subsample_stability
 from lexiphylo.markov.sites import without_constant_languages
-from lexiphylo.newick import parse_newick
+from lexiphylo.trees.newick import parse_newick
 
 SSWL, LANGELIN, CEOLIN = "sswl/sswl.csv", "langelin/longobardi.csv", "ceolin2020/table.txt"
 NAMES = {"European Portuguese": "Portuguese", "SC": "Serbian", "Western Armenian": "Armenian"}

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from tests.strategies import random_tree
 
-from lexiphylo.asjp import ASJP
 from lexiphylo.report.wordlist import wordlist_report
+from lexiphylo.sounds.alphabet import ASJP
 from lexiphylo.tables import lexical
 
 NAMES = ("<b>x</b>", "</script>", "=1+1", "O'odham (Pima), N.", "Ọ̀yọ́", "<!--<script>")

@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 from tests.report.stored_run import NAMES, make_run, wordlist_page
 
-from lexiphylo.newick import parse_newick
 from lexiphylo.report.study import render_report
 from lexiphylo.tables.lexical import ALIGNMENTS
+from lexiphylo.trees.newick import parse_newick
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from tests import strategies
 from tests.report.stored_run import NAMES
 
-from lexiphylo.newick import parse_newick
 from lexiphylo.report.drawing import tree_svg, tree_text
 from lexiphylo.report.layout import family_colours, lay_out
 from lexiphylo.report.page import printable
+from lexiphylo.trees.newick import parse_newick
 
 awkward_trees = strategies.trees(
     st.lists(strategies.names | st.sampled_from(NAMES), min_size=1, max_size=8, unique=True)

@@ -11,7 +11,7 @@ from tests.report.stored_run import NAMES, MemoryRun, make_run
 
 from lexiphylo import report
 from lexiphylo.corpus.cldf import open_cldf
-from lexiphylo.corpus.simulate import simulate_corpus
+from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.report import published
 from lexiphylo.report.study import render_report
 from lexiphylo.tables import lexical

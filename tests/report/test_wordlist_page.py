@@ -8,11 +8,11 @@ from tests.report.pages import Page
 from tests.report.stored_run import NAMES, alignment_frame, model_frame, wordlist_page
 
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.asjp import ASJP
-from lexiphylo.corpus.sounds import sound_class
 from lexiphylo.report.alignments import MOST_NOTEBOOK_ROWS, alignment_html
 from lexiphylo.report.correspondences import correspondence_section
 from lexiphylo.report.sounds import SOUND_COLOURS, SOUND_EXAMPLES
+from lexiphylo.sounds.alphabet import ASJP
+from lexiphylo.sounds.classes import sound_class
 
 
 def test_the_page_has_every_part_and_names_stay_text():

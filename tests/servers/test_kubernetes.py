@@ -12,7 +12,7 @@ import pytest
 from tests.servers.support import DEPLOY, PROGRAMS, free_ports, need, run, server, wait_until
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.cluster import connect
+from lexiphylo.workflow.cluster.connection import connect
 from lexiphylo.workflow.job import load_job, parse_overrides
 
 pytestmark = pytest.mark.servers
@@ -110,7 +110,7 @@ def expanded(words, variables):
 @pytest.fixture
 def cluster_kubernetes(api, monkeypatch):
     """The module, as in the CronJob's pod."""
-    from lexiphylo.workflow import cluster_kubernetes
+    from lexiphylo.workflow.cluster import kubernetes as cluster_kubernetes
 
     monkeypatch.setenv("KUBECONFIG", str(api / "client"))
     monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from tests.servers.support import free_ports, need, parquet_files, server, wait_until
 
-from lexiphylo.corpus.simulate import simulate_corpus
+from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.workflow.job import load_job
 from lexiphylo.workflow.store import Store
 

@@ -9,8 +9,8 @@ import pytest
 from tests.servers.support import DEPLOY, PROGRAMS, free_ports, need, parquet_files, run, server
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow import cluster
-from lexiphylo.workflow.cluster_settings import ClusterSettings
+from lexiphylo.workflow.cluster import connection as cluster
+from lexiphylo.workflow.cluster.settings import ClusterSettings
 
 pytestmark = pytest.mark.servers
 

@@ -21,8 +21,8 @@ from tests.servers.support import (
 )
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.cluster import connect
-from lexiphylo.workflow.cluster_settings import ClusterSettings
+from lexiphylo.workflow.cluster.connection import connect
+from lexiphylo.workflow.cluster.settings import ClusterSettings
 
 pytestmark = pytest.mark.servers
 
@@ -56,7 +56,7 @@ PartitionName=short Nodes={host} MaxTime=5 State=UP
 @pytest.fixture(scope="module", autouse=True)
 def slurm(tmp_path_factory):
     need("munged", "slurmctld", "slurmd", "sbatch")
-    cluster_slurm = pytest.importorskip("lexiphylo.workflow.cluster_slurm")
+    cluster_slurm = pytest.importorskip("lexiphylo.workflow.cluster.slurm")
     host = socket.gethostname()
     if socket.gethostbyname(host) != "127.0.0.1":
         pytest.skip("SLURM listens on the address of the host's name, which here is not 127.0.0.1")

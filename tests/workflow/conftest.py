@@ -4,7 +4,7 @@ import pytest
 from distributed import LocalCluster
 from tests.workflow.runs import SMALL
 
-from lexiphylo.corpus.simulate import simulate_corpus
+from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.workflow.demo import DEMO_JOB
 from lexiphylo.workflow.job import load_job
 from lexiphylo.workflow.run import run_job

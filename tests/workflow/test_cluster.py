@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from tests.servers.support import assert_on_loopback, listeners
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.cluster import connect
-from lexiphylo.workflow.cluster_settings import ClusterSettings
+from lexiphylo.workflow.cluster.connection import connect
+from lexiphylo.workflow.cluster.settings import ClusterSettings
 
 
 def test_a_local_cluster_admits_only_its_owner_and_ends_on_sigterm():

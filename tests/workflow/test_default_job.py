@@ -3,7 +3,7 @@ from tests.workflow.runs import computed
 from lexiphylo.characters.methods import default
 from lexiphylo.inference import guided
 from lexiphylo.inference.engines import get_engine
-from lexiphylo.newick import read_tree
+from lexiphylo.trees.newick import read_tree
 from lexiphylo.workflow.publish import export
 from lexiphylo.workflow.run import run_job
 

@@ -1,8 +1,8 @@
 import pytest
 from tests.github_mirror import Mirror, serving
 
-from lexiphylo.corpus import download
-from lexiphylo.corpus.download_lock import LOCK_FILE, read_lock
+from lexiphylo.corpus.fetch import download
+from lexiphylo.corpus.fetch.lock import LOCK_FILE, read_lock
 from lexiphylo.workflow.run import run_job
 from lexiphylo.workflow.update import update
 

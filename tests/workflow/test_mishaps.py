@@ -12,7 +12,7 @@ from tests.workflow.runs import computed, contents
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference import raxml
-from lexiphylo.inference.native import NativeEngine
+from lexiphylo.inference.native.engine import NativeEngine
 from lexiphylo.tables.lexical import TREES
 from lexiphylo.workflow import tasks
 from lexiphylo.workflow.manifest import fingerprint

@@ -11,7 +11,7 @@ from tests.workflow.runs import computed, contents
 from lexiphylo.characters.files import read_matrix
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engines import get_engine
-from lexiphylo.newick import read_tree
+from lexiphylo.trees.newick import read_tree
 from lexiphylo.workflow import preflight, tasks
 from lexiphylo.workflow.demo import DEMO_JOB
 from lexiphylo.workflow.results import open_run

@@ -4,8 +4,8 @@ import pytest
 from tests.workflow.runs import computed
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.newick import parse_newick
-from lexiphylo.tables import syntax as tables
+from lexiphylo.tables import syntactic as tables
+from lexiphylo.trees.newick import parse_newick
 from lexiphylo.workflow.job import load_job
 from lexiphylo.workflow.run import run_job
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from lexiphylo.alignment.encoding import EncodedWords, encode_words
 from lexiphylo.alignment.levenshtein import NO_LEVEL, Targets, least_levels, pack_targets
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.kernel import kernel
-from lexiphylo.simd import convert, load, minimum, select, splat, store, total
+from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.simd import convert, load, minimum, select, splat, store, total
 
 #: About this many words are compared with at a time, so that their tables stay in the processor's cache.
 _TILE_WORDS = 4096

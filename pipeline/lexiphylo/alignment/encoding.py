@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.asjp import ASJP, MAX_WORD_LENGTH
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.sounds.alphabet import ASJP, MAX_WORD_LENGTH
 
 #: A sound's code is its position in `ASJP`, so codes lie below this.
 SOUNDS = len(ASJP)

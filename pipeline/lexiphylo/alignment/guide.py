@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.clustering import upgma
-from lexiphylo.learning import PARAMETERS
-from lexiphylo.trees import Tree
+from lexiphylo.alignment.learning import PARAMETERS
+from lexiphylo.trees.clustering import upgma
+from lexiphylo.trees.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

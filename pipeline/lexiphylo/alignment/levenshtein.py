@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.alignment.encoding import SOUNDS, EncodedWords
-from lexiphylo.asjp import MAX_WORD_LENGTH
-from lexiphylo.kernel import kernel
-from lexiphylo.simd import convert, count_bits, lanes_in, load, minimum, splat, store
+from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.simd import convert, count_bits, lanes_in, load, minimum, splat, store
+from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH
 
 #: Distances 0 to 1 are given as the levels 0 to 254. Fractions whose denominators are at most 16 lie
 #: at least 1/240 apart, so for words of up to 16 sounds the levels order and tie exactly as they do.

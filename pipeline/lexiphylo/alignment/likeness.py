@@ -4,10 +4,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.alignment.batches import SLICE, pack_vocabulary
 from lexiphylo.alignment.encoding import encode_words
-from lexiphylo.alignment.forward import log_odds
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.batches import SLICE, pack_vocabulary
+from lexiphylo.alignment.hmm.forward import log_odds
+from lexiphylo.alignment.hmm.model import PairHMM
 
 Singles = NDArray[np.float32]
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from lexiphylo.alignment.batches import pack_vocabulary
 from lexiphylo.alignment.encoding import encode_words
-from lexiphylo.alignment.forward import log_odds
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.batches import pack_vocabulary
+from lexiphylo.alignment.hmm.forward import log_odds
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.hmm.viterbi import best_matches
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.alignment.viterbi import best_matches
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.learning import ALIGNING_METHODS, PARAMETERS
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.learning import ALIGNING_METHODS, PARAMETERS
 
 PACKAGED = Path(__file__).with_name("pretrained.tsv")
 

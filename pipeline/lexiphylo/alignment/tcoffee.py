@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.alignment.encoding import GAP, encode_words
-from lexiphylo.alignment.pair_hmm import PairHMM
-from lexiphylo.alignment.viterbi import RESIDUE_STEP, Library, align_with_library, build_library
-from lexiphylo.kernel import kernel
-from lexiphylo.simd import load, splat, store, total
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.hmm.viterbi import RESIDUE_STEP, Library, align_with_library, build_library
+from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.simd import load, splat, store, total
 
 Indices = NDArray[np.int64]
 

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.clustering import upgma
-from lexiphylo.trees import Tree
+from lexiphylo.trees.clustering import upgma
+from lexiphylo.trees.tree import Tree
 
 Square = NDArray[np.float64]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lexiphylo.alignment.encoding import decode_rows
 from lexiphylo.alignment.guide import Guide
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.tcoffee import tcoffee
 from lexiphylo.errors import LexiphyloError, some_of
 

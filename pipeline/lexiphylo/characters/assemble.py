@@ -10,7 +10,7 @@ from lexiphylo.alignment.distances import best_covered_concepts
 from lexiphylo.characters.method import CHARACTERS, Coding, get_method, search_guide
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: A word list's guide tree reads at most this many concepts, since its cost grows with their square.
 GUIDE_CONCEPTS = 100

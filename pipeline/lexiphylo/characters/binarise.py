@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lexiphylo.alignment.encoding import GAP, SOUNDS
-from lexiphylo.asjp import ASJP
 from lexiphylo.characters.method import CHARACTERS
 from lexiphylo.matrix import MISSING
+from lexiphylo.sounds.alphabet import ASJP
 
 #: What each of a column's characters asks for: any sound at all, and then each sound.
 _ASKED: Sequence[str | None] = (None, *ASJP)

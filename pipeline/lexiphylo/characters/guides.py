@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from lexiphylo.alignment.distances import best_covered_concepts, chance_distance, language_distances
 from lexiphylo.alignment.guide import Guide, distance_square
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.learning import Spread
 from lexiphylo.alignment.likeness import Singles, summed_likeness
-from lexiphylo.alignment.pair_hmm import PairHMM
 from lexiphylo.alignment.walks import standardised, walk_tree
 from lexiphylo.characters.method import StudyData
 from lexiphylo.characters.parameter_rows import positions
-from lexiphylo.clustering import neighbour_joining, upgma
-from lexiphylo.learning import Spread
-from lexiphylo.rooting import root_at_midpoint
+from lexiphylo.trees.clustering import neighbour_joining, upgma
+from lexiphylo.trees.rooting import root_at_midpoint
 
 #: Guides read at most this many concepts, since the cost of distances grows with the square of it.
 GUIDE_CONCEPTS = 110

@@ -18,10 +18,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lexiphylo.alignment.guide import Guide
+from lexiphylo.alignment.learning import Spread, TrainingData
 from lexiphylo.characters import methods
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.learning import Spread, TrainingData
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: What a character stands for. `column` counts an alignment's columns from 1; unused fields are null.
 CHARACTERS = pl.Schema({"kind": pl.String, "column": pl.Int32, "sound": pl.String, "cluster": pl.String})

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.learning import PARAMETERS
+from lexiphylo.alignment.learning import PARAMETERS
 
 
 def parameter_rows(

@@ -30,7 +30,7 @@ def fetch(
 
     Example: lexiphylo fetch --data data
     """
-    from lexiphylo.corpus.download import data_folder, fetch_changes
+    from lexiphylo.corpus.fetch.download import data_folder, fetch_changes
 
     changes = fetch_changes(
         data, lock=lock, dry_run=dry_run, allow_missing=allow_missing, github=github, progress=say

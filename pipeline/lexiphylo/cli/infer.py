@@ -89,7 +89,7 @@ def score_command(
     """
     from lexiphylo.characters.files import read_matrix
     from lexiphylo.inference.infer import score
-    from lexiphylo.newick import read_tree
+    from lexiphylo.trees.newick import read_tree
 
     _load(engine)
     began = time.perf_counter()
@@ -100,7 +100,7 @@ def score_command(
 def _load(engine: str) -> None:
     """Compile the kernels, or load them, before the clock starts."""
     if engine == "native":
-        from lexiphylo.inference.native import load_kernels
+        from lexiphylo.inference.native.engine import load_kernels
 
         load_kernels()
 

@@ -58,11 +58,11 @@ def tree_command(
     Example: lexiphylo tree examples/europe.csv --out result
     """
     from lexiphylo.corpus.glottolog import fetched_glottolog
-    from lexiphylo.corpus.wordlist import read_wordlist
+    from lexiphylo.wordlist.reading import read_wordlist
 
     words = read_wordlist(wordlist, layout=layout, asjp=asjp, sheet=sheet, reconstructions=reconstructions)
     # Imported only now, so that a fault in the table is reported before numba has loaded.
-    from lexiphylo.notebook.analysis import tree_from_wordlist
+    from lexiphylo.analysis.wordlist import tree_from_wordlist
 
     found = tree_from_wordlist(
         words,

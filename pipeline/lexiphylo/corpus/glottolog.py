@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 from lexiphylo.corpus.cldf import open_cldf
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 GLOTTOCODE = re.compile(r"[a-z0-9]{4}[0-9]{4}")
 

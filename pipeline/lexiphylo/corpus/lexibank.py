@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 
 from lexiphylo.corpus.cldf import Cldf, open_cldf
-from lexiphylo.corpus.sounds import classify, unusable
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.sounds.classes import classify, unusable
 
 _ENTRY_COLUMNS = ("form_id", "doculect", "language", "concept", "concepticon_id", "form", "segments", "asjp")
 

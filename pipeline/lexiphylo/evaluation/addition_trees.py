@@ -15,12 +15,12 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.inference.parsimony import state_sets
-from lexiphylo.inference.unrooted import Integers, inner_kernel, to_tree
-from lexiphylo.kernel import kernel
+from lexiphylo.inference.native.parsimony import state_sets
+from lexiphylo.inference.native.unrooted import Integers, inner_kernel, to_tree
+from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.simd import count_bits, load, splat, total
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.simd import count_bits, load, splat, total
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 Words = NDArray[np.uint64]
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.evaluation.quartets import Quartets, count_quartets
-from lexiphylo.loading import as_tree
-from lexiphylo.trees import Tree
+from lexiphylo.trees.loading import as_tree
+from lexiphylo.trees.tree import Tree
 
 if TYPE_CHECKING:
     import polars as pl

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from lexiphylo.characters.files import as_matrix
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.evaluation import pythia
 from lexiphylo.evaluation.addition_trees import addition_trees
-from lexiphylo.loading import as_matrix
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: As many as Pythia was trained with.
 PARSIMONY_TREES = 24

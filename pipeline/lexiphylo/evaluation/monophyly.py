@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 PLACEMENT = pl.Schema(
     {"language": pl.String, "family": pl.String, "outside": pl.Boolean, "placed_with": pl.String}

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.kernel import kernel
-from lexiphylo.trees import Tree
+from lexiphylo.kernels.compiling import kernel
+from lexiphylo.trees.tree import Tree
 
 #: More than Glottolog has languoids, and few enough that every count fits 64 bits.
 MOST_LEAVES = 30_000

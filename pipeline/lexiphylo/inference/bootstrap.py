@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.likelihood import Patterns
-from lexiphylo.inference.moves import Effort
-from lexiphylo.inference.optimiser import Estimate, Optimiser
-from lexiphylo.inference.unrooted import HELD, to_tree, unroot
+from lexiphylo.inference.native.likelihood import Patterns
+from lexiphylo.inference.native.moves import Effort
+from lexiphylo.inference.native.optimiser import Estimate, Optimiser
+from lexiphylo.inference.native.unrooted import HELD, to_tree, unroot
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: The replicates form this many independent chains, however many threads there are.
 _CHAINS = 4

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 @dataclass(frozen=True)

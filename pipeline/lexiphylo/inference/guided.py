@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.inference.engines import Checkpoint, Engine, Start
+from lexiphylo.inference.engine import Checkpoint, Engine, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: A group of two weighs as much as this share of the 1s in an average row; each doubling adds as much.
 GUIDE_SHARE = 1 / 1000

@@ -4,15 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lexiphylo.characters.files import as_matrix
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.inference.engines import Checkpoint, Start, get_engine, start_of
+from lexiphylo.inference.engine import Checkpoint, Start, start_of
+from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.guided import GuidedEngine
 from lexiphylo.inference.inputs import check_matrix, matched_tree
-from lexiphylo.loading import as_matrix, as_tree
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.seeds import derive_seed
-from lexiphylo.trees import Tree
+from lexiphylo.trees.loading import as_tree
+from lexiphylo.trees.tree import Tree
 
 #: The most searches that run when no number is given.
 MOST_SEARCHES = 6

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from lexiphylo.characters.phylip import format_phylip
+from lexiphylo.characters.files.phylip import format_phylip
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def check_matrix(matrix: CharacterMatrix) -> None:

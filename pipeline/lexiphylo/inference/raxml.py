@@ -14,16 +14,16 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from lexiphylo.characters.phylip import format_phylip
+from lexiphylo.characters.files.phylip import format_phylip
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.inference.engines import Checkpoint, Start
+from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.inputs import check_matrix, matched_tree
-from lexiphylo.inference.starts import starting_links
-from lexiphylo.inference.unrooted import to_tree
+from lexiphylo.inference.native.starts import starting_links
+from lexiphylo.inference.native.unrooted import to_tree
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import read_tree
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import read_tree
+from lexiphylo.trees.tree import Tree
 
 #: Version 2 otherwise searches adaptively, and refuses or drops some rows. Version 1 rejects these flags.
 _AS_VERSION_1 = ["--adaptive", "off", "--extra", "compat-v12"]

@@ -15,7 +15,7 @@ from lexiphylo.markov.model import MarkovModel
 from lexiphylo.markov.sites import require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 TESTS = ("rank", "independence", "neighbours")
 FEWEST_REPLICATES, MOST_REPLICATES = 19, 100_000

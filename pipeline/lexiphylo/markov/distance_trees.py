@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lexiphylo.clustering import Joining, complete_linkage, neighbour_joining, upgma
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.distances import (
     MOST_LANGUAGES,
@@ -18,7 +17,8 @@ from lexiphylo.markov.distances import (
 )
 from lexiphylo.markov.sites import SiteRule, choose_sites, require_languages, side_of
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.clustering import Joining, complete_linkage, neighbour_joining, upgma
+from lexiphylo.trees.tree import Tree
 
 #: Every tie is followed up to this many languages, trees and joins; beyond, a few tie-breaks are drawn.
 _FOLLOWED_LANGUAGES, _FOLLOWED_TREES, _FOLLOWED_JOINS = 100, 200, 5000

@@ -51,7 +51,7 @@ def language_distances(
     require_languages(matrix, 2, MOST_LANGUAGES, "a distance matrix")
     cells = choose_sites(matrix, sites).cells
     if distance == "logdet" and sites != "ternary" and len(cells) >= _COMPILED_FROM:
-        from lexiphylo.markov.packed_logdet import packed_logdet
+        from lexiphylo.inference.packed_logdet import packed_logdet
 
         values = packed_logdet(cells)
     else:

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.kernel import FAST_MATH, kernel
+from lexiphylo.kernels.compiling import FAST_MATH, kernel
 from lexiphylo.markov.distance_trees import distance_tree, on_languages
 from lexiphylo.markov.distances import MOST_LANGUAGES, Floats
 from lexiphylo.markov.model import MarkovModel
 from lexiphylo.markov.sites import require_languages
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: Probabilities are held as log-odds within this bound, so none comes nearer than 2e-9 to 0 or 1.
 _BOUND = 20.0

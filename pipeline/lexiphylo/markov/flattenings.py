@@ -12,7 +12,7 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.distances import Floats
 from lexiphylo.markov.sites import choose_sites, require_languages
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: A site's pattern is one machine word.
 MOST_LANGUAGES = 64

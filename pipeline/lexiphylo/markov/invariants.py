@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.kernel import FAST_MATH, kernel
+from lexiphylo.kernels.compiling import FAST_MATH, kernel
 from lexiphylo.markov.distance_trees import covariance_tree, distance_tree, on_languages
 from lexiphylo.markov.distances import Floats
 from lexiphylo.markov.flattenings import Patterns, distance_to_rank_two, eriksson_tree
 from lexiphylo.markov.sites import require_languages
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 MOST_MINORS = 10**10
 MOST_LANGUAGES_FOR_ALL_TREES = 8

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.distances import Floats
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 MOST_LANGUAGES_FOR_DISTRIBUTION = 20
 MOST_SIMULATED_CELLS = 200_000_000

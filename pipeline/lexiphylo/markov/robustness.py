@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.clustering import complete_linkage
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.distance_trees import distance_tree, on_languages, tree_from_counts
 from lexiphylo.markov.distances import Floats, correlations, indicators, joint_counts
 from lexiphylo.markov.sites import SiteRule, choose_sites, require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
-from lexiphylo.trees import Tree
+from lexiphylo.trees.clustering import complete_linkage
+from lexiphylo.trees.tree import Tree
 
 MOST_LANGUAGES = 3000
 #: Trees times languages: about a quarter of an hour on small trees.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from lexiphylo.report.layout import CHANGES, NEUTRAL, family_colours, lay_out
 from lexiphylo.report.page import printable, render
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 _ROW, _MARGIN, _TREE_WIDTH = 22, 28, 520
 _TEXT_WIDTH = 44

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 #: All are dark enough to be read as text on white.
 _PALETTE = (

@@ -7,7 +7,7 @@ import polars as pl
 from lexiphylo.evaluation.monophyly import family_monophyly, family_placement
 from lexiphylo.report.labels import Labels
 from lexiphylo.report.page import Section, csv_file, render
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def placement_section(full_trees: Mapping[str, Tree], labels: Labels) -> Section | None:

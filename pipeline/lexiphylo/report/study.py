@@ -11,8 +11,7 @@ from typing import Any
 import polars as pl
 
 from lexiphylo import report
-from lexiphylo.learning import ALIGNING_METHODS
-from lexiphylo.newick import parse_newick
+from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.report.alignments import alignment_browser
 from lexiphylo.report.correspondences import correspondence_section
 from lexiphylo.report.drawing import tree_svg
@@ -24,10 +23,11 @@ from lexiphylo.report.provenance import is_simulated, provenance_section, source
 from lexiphylo.report.rejections import rejection_section
 from lexiphylo.report.scores import score_section
 from lexiphylo.report.viewer import tree_viewer
-from lexiphylo.rooting import root_at_midpoint
 from lexiphylo.tables import lexical
 from lexiphylo.tables.table import StoredRun
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.rooting import root_at_midpoint
+from lexiphylo.trees.tree import Tree
 
 _SEGMENTS_SHOWN = 100
 _SUMMARY = "Trees inferred from word lists, and scored against an expert classification and typology."

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from lexiphylo.learning import ALIGNING_METHODS
-from lexiphylo.newick import parse_newick
+from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.report.drawing import tree_svg
 from lexiphylo.report.labels import Labels, read_labels
 from lexiphylo.report.page import Section, csv_file, render
 from lexiphylo.report.viewer import tree_viewer
-from lexiphylo.rooting import root_at_midpoint
-from lexiphylo.tables import syntax as tables
+from lexiphylo.tables import syntactic as tables
 from lexiphylo.tables.lexical import LANGUOIDS
 from lexiphylo.tables.table import StoredRun
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.rooting import root_at_midpoint
+from lexiphylo.trees.tree import Tree
 
 _METHODS = {
     "logdet": "Logdet, neighbour joining",

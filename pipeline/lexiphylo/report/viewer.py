@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from lexiphylo.report.layout import CHANGES, NEUTRAL, family_colours, lay_out
 from lexiphylo.report.page import pack, render
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def describe_languages(

@@ -12,7 +12,7 @@ from lexiphylo.report.layout import lay_out
 from lexiphylo.report.page import Section, render, render_page
 from lexiphylo.report.rejections import rejection_section
 from lexiphylo.report.viewer import tree_viewer
-from lexiphylo.trees import Tree
+from lexiphylo.trees.tree import Tree
 
 
 def wordlist_report(

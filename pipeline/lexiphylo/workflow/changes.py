@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from lexiphylo.errors import some_of
-from lexiphylo.newick import parse_newick
 from lexiphylo.tables.lexical import EVALUATIONS, SUBSETS, TREES
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.tree import Tree
 from lexiphylo.workflow.results import Run
 
 _CASE = ["method", "subset"]

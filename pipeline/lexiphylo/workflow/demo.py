@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lexiphylo.corpus.simulate import simulate_corpus
+from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.evaluation.quartets import gqd
 from lexiphylo.tables.lexical import TREES
 from lexiphylo.workflow.job import load_job

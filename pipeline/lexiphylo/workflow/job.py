@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from lexiphylo.characters.method import method_names
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.cluster_settings import ClusterSettings
+from lexiphylo.workflow.cluster.settings import ClusterSettings
 from lexiphylo.workflow.settings import Settings
 from lexiphylo.workflow.syntax_settings import SyntaxSettings
 

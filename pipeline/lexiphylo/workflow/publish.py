@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lexiphylo.characters.files import write_matrix
 from lexiphylo.characters.method import search_guide
-from lexiphylo.newick import quote_name
 from lexiphylo.tables.lexical import CALIBRATIONS, LANGUOIDS, TREES
+from lexiphylo.trees.names import quote_name
 from lexiphylo.workflow.manifest import MANIFEST
 from lexiphylo.workflow.results import Run, open_run
 from lexiphylo.workflow.store import Store

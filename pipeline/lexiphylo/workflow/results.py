@@ -9,10 +9,10 @@ import polars as pl
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.newick import parse_newick
 from lexiphylo.tables.lexical import CHARACTERS, EVALUATIONS, SUBSETS, TREES
 from lexiphylo.tables.table import Table, all_tables
-from lexiphylo.trees import Tree
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.tree import Tree
 from lexiphylo.workflow.manifest import MANIFEST, read_manifest
 from lexiphylo.workflow.states import characters_to_matrix, subset_matrix
 from lexiphylo.workflow.store import Store, folder_of, in_partition

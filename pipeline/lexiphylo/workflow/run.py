@@ -8,9 +8,9 @@ from pathlib import Path
 from distributed.utils import silence_logging_cmgr
 
 from lexiphylo.characters.method import get_method
-from lexiphylo.corpus.download import fetch
+from lexiphylo.corpus.fetch.download import fetch
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.cluster import connect
+from lexiphylo.workflow.cluster.connection import connect
 from lexiphylo.workflow.job import Job, checked_job
 from lexiphylo.workflow.manifest import new_manifest, read_manifest
 from lexiphylo.workflow.preflight import check_workers

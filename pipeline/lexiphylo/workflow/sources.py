@@ -11,13 +11,13 @@ from pathlib import Path
 
 import polars as pl
 
+from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.characters.method import get_method
 from lexiphylo.corpus.cldf import dataset_files
-from lexiphylo.corpus.download_folder import at_rest
-from lexiphylo.corpus.download_lock import LOCK_FILE
+from lexiphylo.corpus.fetch.folder import at_rest
+from lexiphylo.corpus.fetch.lock import LOCK_FILE
 from lexiphylo.corpus.glottolog import GLOTTOCODE
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.learning import ALIGNING_METHODS
 from lexiphylo.tables.lexical import CORE_CONCEPTS, MODELS
 from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.results import open_run

@@ -8,8 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lexiphylo.characters.assemble import join_codings
+from lexiphylo.characters.files.rows import format_states
 from lexiphylo.characters.method import CHARACTERS, Coding
-from lexiphylo.characters.rows import format_states
 from lexiphylo.matrix import MISSING, CharacterMatrix
 
 _DECODE = bytes.maketrans(b"01?", b"\0\1\2")

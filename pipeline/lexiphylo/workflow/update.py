@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lexiphylo.corpus.download import Change, data_folder, fetch, fetch_changes
+from lexiphylo.corpus.fetch.download import Change, data_folder, fetch, fetch_changes
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.changes import planned_changes, result_changes
 from lexiphylo.workflow.job import Job, checked_job

@@ -10,10 +10,10 @@ from functools import partial
 
 import polars as pl
 
+from lexiphylo.alignment.learning import PARAMETERS, Spread, TrainingData
 from lexiphylo.characters.binarise import binarise
 from lexiphylo.characters.method import CHARACTERS, Coding, StudyData
 from lexiphylo.characters.parameter_rows import positions
-from lexiphylo.learning import PARAMETERS, Spread, TrainingData
 
 VERSION = 1
 NEEDS_WORD_PAIRS = False

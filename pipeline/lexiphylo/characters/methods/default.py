@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from lexiphylo.alignment.encoding import GAP, SOUNDS
-from lexiphylo.alignment.pair_hmm import PairHMM
-from lexiphylo.asjp import ASJP
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.learning import Spread, TrainingData
 from lexiphylo.characters.aligner import Aligned, Aligner
 from lexiphylo.characters.binarise import binarise
 from lexiphylo.characters.guides import distance_guides, walk_guide
 from lexiphylo.characters.method import CHARACTERS, SEARCH_GUIDE, Coding, StudyData
 from lexiphylo.characters.methods import msa
 from lexiphylo.characters.synonyms import typical_words
-from lexiphylo.learning import Spread, TrainingData
+from lexiphylo.sounds.alphabet import ASJP
 
 #: Whatever changes msa's results changes these too.
 VERSION = 100 * msa.VERSION + 2

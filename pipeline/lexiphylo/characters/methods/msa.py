@@ -10,13 +10,13 @@ import polars as pl
 from lexiphylo.alignment.distances import chance_distance, language_distances
 from lexiphylo.alignment.encoding import decode_rows
 from lexiphylo.alignment.guide import Guide
-from lexiphylo.alignment.pair_hmm import PairHMM
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.hmm.training import train_pair_hmm
+from lexiphylo.alignment.learning import Spread, TrainingData
 from lexiphylo.alignment.tcoffee import tcoffee
-from lexiphylo.alignment.training import train_pair_hmm
 from lexiphylo.characters.binarise import binarise_alignment
 from lexiphylo.characters.method import Coding, StudyData
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.learning import Spread, TrainingData
 
 VERSION = 1
 NEEDS_WORD_PAIRS = True

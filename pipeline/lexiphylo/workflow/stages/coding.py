@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import polars as pl
 
+from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import Coding, get_method
-from lexiphylo.learning import PARAMETERS
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (

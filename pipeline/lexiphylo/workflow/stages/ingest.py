@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 import polars as pl
 
-from lexiphylo.corpus.download_lock import LOCK_FILE
+from lexiphylo.corpus.fetch.lock import LOCK_FILE
 from lexiphylo.corpus.glottolog import read_glottolog
 from lexiphylo.corpus.grambank import read_grambank
 from lexiphylo.corpus.lexibank import read_dataset

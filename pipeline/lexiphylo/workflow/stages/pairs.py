@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from lexiphylo.alignment.distances import language_distances
-from lexiphylo.alignment.pairs import Lexicon, training_pairs
+from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
 from lexiphylo.characters.method import get_method
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.seeds import derive_seed

@@ -11,11 +11,11 @@ import polars as pl
 from lexiphylo.characters.method import SEARCH_GUIDE, search_guide
 from lexiphylo.evaluation.difficulty import distinct_rows, predict_difficulty
 from lexiphylo.evaluation.quartets import gqd
-from lexiphylo.inference.engines import ENGINE_VERSION, get_engine, search_memory, start_of
+from lexiphylo.inference.engine import ENGINE_VERSION, search_memory, start_of
+from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.guided import GuidedEngine
 from lexiphylo.inference.infer import MOST_SEARCHES, searches_agree
-from lexiphylo.newick import parse_newick
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
     CALIBRATIONS,
@@ -28,6 +28,7 @@ from lexiphylo.tables.lexical import (
     TREES,
     TYPOLOGY,
 )
+from lexiphylo.trees.newick import parse_newick
 from lexiphylo.workflow.stages.loading import Parts, load_glottolog, load_matrix, load_typology
 from lexiphylo.workflow.store import Output, Part, Store, partition_of
 from lexiphylo.workflow.study import Study

@@ -10,10 +10,10 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.evaluation.quartets import gqd
 from lexiphylo.markov.family import analyse_family
 from lexiphylo.markov.sites import site_names
-from lexiphylo.newick import parse_newick
 from lexiphylo.seeds import derive_seed
-from lexiphylo.tables import syntax as tables
+from lexiphylo.tables import syntactic as tables
 from lexiphylo.tables.lexical import LANGUOIDS, TREES, TYPOLOGY
+from lexiphylo.trees.newick import parse_newick
 from lexiphylo.workflow.stages.loading import Parts, load_glottolog, load_typology
 from lexiphylo.workflow.store import Output, Store
 from lexiphylo.workflow.study import Study

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import polars as pl
 
+from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import SEARCH_GUIDE, get_method
-from lexiphylo.learning import PARAMETERS
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import CALIBRATIONS, CORE_WORDS, EVALUATED, MODELS, VOCABULARY, WORD_PAIRS
 from lexiphylo.workflow.stages.loading import Parts, load_words

@@ -1,0 +1,1 @@
+"""The pair HMM: its parameters, scoring, alignment and training."""

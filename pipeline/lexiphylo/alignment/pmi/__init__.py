@@ -1,0 +1,1 @@
+"""Alignment under pointwise mutual information, for the pmi method."""

@@ -1,0 +1,1 @@
+"""Downloading Lexibank, Grambank and Glottolog."""

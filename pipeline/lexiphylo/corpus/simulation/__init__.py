@@ -1,0 +1,1 @@
+"""Corpora evolved along a known tree."""

@@ -1,0 +1,69 @@
+"""The built-in engine."""
+
+import numpy as np
+
+from lexiphylo.inference.engine import Checkpoint, Start
+from lexiphylo.inference.fit import Fit
+from lexiphylo.inference.inputs import check_matrix, matched_tree
+from lexiphylo.inference.native.likelihood import Patterns
+from lexiphylo.inference.native.optimiser import Estimate, Optimiser
+from lexiphylo.inference.native.progress import Journal
+from lexiphylo.inference.native.search import begin, carry_on
+from lexiphylo.inference.native.starts import starting_links
+from lexiphylo.inference.native.unrooted import HELD, to_tree, unroot
+from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.trees.tree import Tree
+
+
+class NativeEngine:
+    """Results are the same for any number of threads. A search saves at most once in `checkpoint_seconds`."""
+
+    def __init__(self, checkpoint_seconds: float = 10.0) -> None:
+        self.checkpoint_seconds = checkpoint_seconds
+
+    def search(
+        self,
+        matrix: CharacterMatrix,
+        start: Start,
+        seed: int,
+        threads: int = 1,
+        checkpoint: Checkpoint | None = None,
+    ) -> Fit:
+        check_matrix(matrix)
+        optimiser = Optimiser(Patterns.of(matrix), threads)
+        journal = Journal(checkpoint, matrix, start, seed)
+        progress = journal.load() or begin(optimiser, starting_links(matrix, start, seed))
+        while carry_on(optimiser, progress, seed):
+            journal.save(progress, self.checkpoint_seconds)
+        # Among many searches that are each too short to save on the way, the finished ones still count.
+        journal.save(progress, self.checkpoint_seconds / 10)
+        return _fit(matrix, progress.best)
+
+    def score(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:
+        check_matrix(matrix)
+        tree = matched_tree(matrix, tree)
+        optimiser = Optimiser(Patterns.of(matrix), threads)
+        links, lengths = unroot(tree)
+        estimate = optimiser.start(links, np.where(lengths == HELD, HELD, np.nan))
+        optimiser.converge(estimate, 1.0)
+        # Saturated branches make local maxima. Then try again, also from the tree's own lengths.
+        if thawed := optimiser.thawed(estimate):
+            given = optimiser.start(links, lengths)
+            optimiser.fit_model(given, 1.0)
+            for trial in thawed, given:
+                optimiser.converge(trial, 1.0)
+            estimate = max(estimate, thawed, given, key=lambda trial: trial.log_likelihood)
+        optimiser.converge(estimate, optimiser.least_gain / 10)
+        return _fit(matrix, estimate)
+
+
+def _fit(matrix: CharacterMatrix, estimate: Estimate) -> Fit:
+    tree = to_tree(matrix.taxa, estimate.links, estimate.lengths)
+    return Fit(tree, estimate.log_likelihood, estimate.alpha, estimate.frequency)
+
+
+def load_kernels() -> None:
+    """Compile the engine, or load it from the cache, by the smallest piece of work that uses all of it."""
+    matrix = CharacterMatrix(tuple("abcd"), np.eye(4, dtype=np.uint8))
+    optimiser = Optimiser(Patterns.of(matrix))
+    optimiser.fit_lengths(optimiser.start(starting_links(matrix, "parsimony", 1)), 1.0)

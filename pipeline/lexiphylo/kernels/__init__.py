@@ -1,0 +1,1 @@
+"""numba's settings and cache, and vector instructions."""

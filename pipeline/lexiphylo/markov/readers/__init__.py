@@ -1,0 +1,1 @@
+"""The tables that the general Markov analyses read."""

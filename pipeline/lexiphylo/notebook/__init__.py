@@ -1,1 +1,0 @@
-"""One word list, in one process: what `lexiphylo tree` and notebooks call."""

@@ -1,0 +1,1 @@
+"""The tree type, its file formats, rooting, and trees from distances."""

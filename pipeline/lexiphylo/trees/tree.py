@@ -1,0 +1,151 @@
+"""The project's one tree type. It lives in arrays, so depth is no limit and it pickles cheaply."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.trees.names import quote_name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """Nodes 0 to n-1 are the `leaves`; every node precedes its parent; the root is last, with parent -1.
+
+    `lengths` and `support` (0 to 1) describe the branch above each node, and are NaN where unknown.
+    Polytomies are allowed. An unrooted binary tree has three children at its root.
+    """
+
+    leaves: tuple[str, ...]
+    parents: NDArray[np.int32]
+    lengths: NDArray[np.float64]
+    support: NDArray[np.float64]
+
+    @staticmethod
+    def from_parents(
+        leaves: Sequence[str],
+        parents: ArrayLike,
+        lengths: ArrayLike | None = None,
+        support: ArrayLike | None = None,
+    ) -> "Tree":
+        """Build a tree whose first nodes are the leaves and whose other nodes come in any order.
+
+        Inner nodes with no leaf below are dropped, and those with one child are merged into it.
+        """
+        if repeated := [name for name, count in Counter(leaves).items() if count > 1]:
+            raise LexiphyloError(f"leaf names must differ, but these are repeated: {some_of(repeated)}")
+        above = np.asarray(parents).tolist()
+        length, backing = (
+            np.full(len(above), np.nan) if given is None else np.array(given, dtype=np.float64)
+            for given in (lengths, support)
+        )
+        children = _children(above)
+        kept = list(range(len(leaves)))
+        stand_in = dict(zip(kept, kept, strict=True))
+        new_parents = [-1] * len(leaves)
+        for node in reversed(_preorder(children, above.index(-1))):
+            below = [stand_in[child] for child in children[node] if child in stand_in]
+            if len(below) == 1:
+                stand_in[node], only = below[0], kept[below[0]]
+                length[only] += length[node]
+                backing[only] = np.fmax(backing[only], backing[node])
+            elif below:
+                stand_in[node] = len(kept)
+                for child in below:
+                    new_parents[child] = len(kept)
+                kept.append(node)
+                new_parents.append(-1)
+        length[kept[-1]] = backing[kept[-1]] = backing[: len(leaves)] = np.nan
+        return Tree(tuple(leaves), np.array(new_parents, dtype=np.int32), length[kept], backing[kept])
+
+    @property
+    def root(self) -> int:
+        return len(self.parents) - 1
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        """Each node's children, in the order of their first leaves."""
+        children, first_leaf = _children(self.parents.tolist()), list(range(len(self.parents)))
+        for node in range(len(self.leaves), len(children)):
+            children[node].sort(key=first_leaf.__getitem__)
+            first_leaf[node] = first_leaf[children[node][0]]
+        return children
+
+    def preorder(self) -> list[int]:
+        """Every node before its descendants, which follow it without a gap."""
+        return _preorder(self.children, self.root)
+
+    def clades(self) -> list[int]:
+        """For each node, the leaves below it, as a bit mask over `leaves`."""
+        masks = [1 << leaf for leaf in range(len(self.leaves))]
+        masks += [0] * (len(self.parents) - len(masks))
+        for node, parent in enumerate(self.parents[:-1].tolist()):
+            masks[parent] |= masks[node]
+        return masks
+
+    def splits(self) -> set[int]:
+        """The inner branches of the unrooted tree, each as the mask of its side without the first leaf.
+
+        Masks follow the order of `leaves`: to compare two trees, `select` one by the other's leaves.
+        """
+        count = len(self.leaves)
+        sides = (mask ^ ((1 << count) - 1) if mask & 1 else mask for mask in self.clades())
+        return {side for side in sides if 1 < side.bit_count() < count - 1}
+
+    def select(self, leaves: Iterable[str]) -> "Tree":
+        """The tree pruned to these leaves, numbered in this order."""
+        names = list(leaves)
+        node_of = {name: node for node, name in enumerate(self.leaves)}
+        if unknown := [name for name in names if name not in node_of]:
+            raise LexiphyloError(f"the tree has no leaf {some_of(unknown)}; check the spelling")
+        if not names:
+            raise LexiphyloError("a tree needs at least one leaf")
+        chosen = [node_of[name] for name in names]
+        order = np.concatenate([chosen, np.setdiff1d(np.arange(len(self.parents)), chosen)])
+        renumbered = np.full(len(order) + 1, -1)
+        renumbered[order] = np.arange(len(order))
+        parents = renumbered[self.parents[order]]
+        return Tree.from_parents(names, parents, self.lengths[order], self.support[order])
+
+    @property
+    def newick(self) -> str:
+        """Support, where known, is each inner node's label, as a percentage."""
+        text = dict(enumerate(map(quote_name, self.leaves)))
+        for node, (length, support) in enumerate(
+            zip(self.lengths.tolist(), self.support.tolist(), strict=True)
+        ):
+            if below := self.children[node]:
+                label = "" if math.isnan(support) else f"{100 * support:.0f}"
+                text[node] = f"({','.join(text.pop(child) for child in below)}){label}"
+            if not math.isnan(length):
+                text[node] += f":{length:.9g}"
+        return text[self.root] + ";"
+
+    def __repr__(self) -> str:
+        return f"Tree({len(self.leaves)} leaves)"
+
+    def _repr_svg_(self) -> str:
+        from lexiphylo.report.drawing import tree_svg
+
+        return tree_svg(self)
+
+
+def _children(parents: list[int]) -> list[list[int]]:
+    children: list[list[int]] = [[] for _ in parents]
+    for node, parent in enumerate(parents):
+        if parent >= 0:
+            children[parent].append(node)
+    return children
+
+
+def _preorder(children: list[list[int]], root: int) -> list[int]:
+    order, stack = [], [root]
+    while stack:
+        order.append(stack.pop())
+        stack.extend(reversed(children[order[-1]]))
+    return order
