@@ -21,13 +21,15 @@ class CharacterMatrix:
     """One row of `cells` per taxon, one column per character.
 
     `labels` names the columns. `groups` gives each column's concept as an integer: columns of one
-    concept are not independent, so the bootstrap draws them together.
+    concept are not independent, so the bootstrap draws them together. An `ascertained` matrix declares that a
+    character exists only if some taxon has a 1 for it, which the model must then correct for.
     """
 
     taxa: tuple[str, ...]
     cells: NDArray[np.uint8]
     labels: tuple[str, ...] | None = None
     groups: NDArray[np.int32] | None = None
+    ascertained: bool = False
 
     def __post_init__(self) -> None:
         cells = np.asarray(self.cells)
@@ -61,6 +63,7 @@ class CharacterMatrix:
             self.cells.take(index, axis=1),
             None if self.labels is None else tuple(self.labels[column] for column in index),
             None if self.groups is None else self.groups[index],
+            self.ascertained,
         )
 
     def attested(self) -> "CharacterMatrix":
