@@ -9,16 +9,16 @@ from lexiphylo.alignment.encoding import EncodedWords
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.kernels.compiling import kernel
 from lexiphylo.kernels.simd import prefetch, splat, store
-from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH
+from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH, SOUND_BITS
 
 #: The pairs in a batch.
 LANES = 32
 #: Pairs are best batched this many at a time: few lanes are spare, and the batches stay in the cache.
 SLICE = 2**17
-#: A word of up to `INLINE` sounds fits in its key, below the byte that holds its length.
-INLINE, SOUND_BITS = 9, 6
-
 _LENGTH_SHIFT = 56
+#: A word of up to `INLINE` sounds fits in its key, below the byte that holds its length.
+INLINE = _LENGTH_SHIFT // SOUND_BITS
+
 _SIDE = MAX_WORD_LENGTH + 1
 #: How many pairs ahead words are fetched.
 _AHEAD = 64

@@ -16,7 +16,6 @@ from lexiphylo.alignment.hmm.batches import (
     INLINE,
     LANES,
     SLICE,
-    SOUND_BITS,
     Batches,
     Vocabulary,
     batch_pairs,
@@ -38,7 +37,7 @@ from lexiphylo.kernels.simd import (
     store,
     total,
 )
-from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH
+from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH, SOUND_BITS
 
 _SIDE = MAX_WORD_LENGTH + 1
 #: A `sound` weight is looked up for two sounds at a time. This code pads an odd number of them.
