@@ -2,7 +2,7 @@
 # Run the client and the scheduler as a job of their own, which then submits the workers' jobs.
 # Submit it with lexiphylo on PATH. The arguments are those of lexiphylo:
 #
-#   sbatch deploy/slurm/run.sbatch run jobs/paper.toml --data data --out runs/paper --workers 64
+#   sbatch deploy/slurm/run.sbatch run paper --data data --out runs/paper --workers 64
 #
 # If this job runs out of time, submit it again: finished work is kept.
 #SBATCH --job-name=lexiphylo

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pytest
 from hypothesis import given
@@ -64,3 +65,17 @@ def test_any_override_gives_a_job_or_one_line(key, text):
         assert load_job(PAPER, parse_overrides([f"{'.'.join(key)}={text}"])).seed >= 0
     except LexiphyloError as error:
         assert "\n" not in str(error)
+
+
+def test_a_shipped_job_is_found_by_name_unless_a_file_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "paper").mkdir()
+    (tmp_path / "world").write_text("seed = 7")
+    assert load_job("paper") == load_job(PAPER)
+    assert load_job("world").seed == 7
+    with pytest.raises(LexiphyloError, match=r"no job file papr.*choose from .*paper"):
+        load_job("papr")
+
+
+def test_the_command_tells_its_version(command):
+    assert command("--version").stdout == f"lexiphylo {version('lexiphylo')}\n"

@@ -17,7 +17,7 @@ from lexiphylo.workflow.demo import DEMO_JOB
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.run import run_job
 from lexiphylo.workflow.stages import search
-from lexiphylo.workflow.states import decode_states
+from lexiphylo.workflow.states import decode_states, matrix_to_rows, rows_to_matrix
 
 
 def test_word_pairs_are_all_candidates_and_as_many_negatives(undisturbed):
@@ -107,6 +107,24 @@ def test_a_failed_subset_loses_no_other_and_is_retried(
     assert "no room" in (tmp_path / "report/index.html").read_text()
     assert computed(run_job(job(), tmp_path, data=corpus)) == {"search": 2, "evaluate": 2}
     assert contents(tmp_path) == contents(undisturbed.store.url)
+
+
+def test_a_failed_difficulty_withholds_no_tree(job, corpus, finished, undisturbed, monkeypatch):
+    (finished / "difficulties/method=cc/subset=full/part.parquet").unlink()
+    monkeypatch.setattr(search, "predict_difficulty", lambda *_: 1 / 0)
+    with pytest.raises(LexiphyloError, match="cc/full/difficulty"):
+        run_job(job(), finished, data=corpus)
+    run = open_run(finished)
+    assert run.read("trees").equals(undisturbed.read("trees"))
+    assert run.read("evaluations", method="cc", subset="full")["difficulty"].to_list() == [None]
+
+
+def test_searches_get_a_matrix_with_its_concepts(undisturbed):
+    stored = rows_to_matrix(undisturbed.read("matrices", method="msa", subset="sample-001"))
+    whole = undisturbed.matrix("msa", "sample-001")
+    assert stored.groups.tolist() == whole.groups.tolist()
+    assert len(set(stored.groups)) == len({label.partition(":")[0] for label in whole.labels}) > 1
+    assert rows_to_matrix(matrix_to_rows(replace(whole, ascertained=True))).ascertained
 
 
 def test_without_a_number_searches_go_on_until_they_agree(job, corpus, finished):

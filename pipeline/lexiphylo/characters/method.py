@@ -54,8 +54,6 @@ class Coding:
 
 
 class Method(Protocol):
-    #: Raise it whenever results change, so that stored ones are not reused.
-    VERSION: int
     #: Whether `train` reads word pairs. If no method of a job does, they are not computed.
     NEEDS_WORD_PAIRS: bool
 

@@ -19,6 +19,23 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lexiphylo {version('lexiphylo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """The options that come before a command."""
+
+
 def say(message: str) -> None:
     """Progress and remarks go to stderr, so that stdout holds the result alone."""
     print(message, file=sys.stderr, flush=True)

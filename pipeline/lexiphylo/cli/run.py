@@ -8,7 +8,7 @@ import typer
 from lexiphylo.cli.app import JsonOption, app, emit
 from lexiphylo.cli.results import summarise
 
-JobArgument = Annotated[Path, typer.Argument(help="A TOML job file.")]
+JobArgument = Annotated[str, typer.Argument(help="A TOML job file, or a shipped job's name, such as paper.")]
 RunOption = Annotated[str, typer.Option(metavar="RUN", help="The run directory: a path, or an s3:// URL.")]
 DataOption = Annotated[
     Path | None,
@@ -48,7 +48,7 @@ def run(
 ) -> None:
     """Run a job, or resume it where it stopped.
 
-    Example: lexiphylo run jobs/paper.toml --data data --out runs/paper --set inference.searches=1
+    Example: lexiphylo run paper --data data --out runs/paper --set inference.searches=1
     """
     from lexiphylo.workflow.job import load_job
 
@@ -96,7 +96,7 @@ def update(
 ) -> None:
     """Recompute what changed, publish a dated result, and move `latest`.
 
-    Example: lexiphylo update jobs/paper.toml --out results --pin-model
+    Example: lexiphylo update paper --out results --pin-model
     """
     from lexiphylo.workflow.changes import describe_changes
     from lexiphylo.workflow.job import load_job

@@ -152,7 +152,11 @@ MATRICES = Table(
     "row of a subset's matrix",
     _CASE
     | _GLOTTOCODE
-    | {"states": (String, "`0`, `1` or `?` for each character that a language of the subset has")},
+    | {
+        "states": (String, "`0`, `1` or `?` for each character that a language of the subset has"),
+        "concept_sizes": (List(Int32), "How many of them each concept has, in order; alike in every row"),
+        "ascertained": (Boolean, "Whether the model corrects for characters that no language has"),
+    },
     ("method", "subset"),
 )
 MATRIX_SIZES = Table("matrix_sizes", "method and subset", _CASE | _SIZE, ("method",))

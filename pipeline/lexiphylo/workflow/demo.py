@@ -9,12 +9,12 @@ from typing import Any
 from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.evaluation.quartets import gqd
 from lexiphylo.tables.lexical import TREES
-from lexiphylo.workflow.job import load_job
+from lexiphylo.workflow.job import load_job, shipped_jobs
 from lexiphylo.workflow.results import Run
 from lexiphylo.workflow.run import check_is_ours, run_job
 from lexiphylo.workflow.store import Store
 
-DEMO_JOB = Path(__file__).with_name("demo.toml")
+DEMO_JOB = shipped_jobs()["demo"]
 
 
 @dataclass(frozen=True)

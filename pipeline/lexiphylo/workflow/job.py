@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from lexiphylo.characters.method import method_names
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.kernels.identity import PACKAGE
 from lexiphylo.workflow.cluster.settings import ClusterSettings
 from lexiphylo.workflow.settings import Settings
 from lexiphylo.workflow.syntax_settings import SyntaxSettings
@@ -126,12 +127,23 @@ def checked_job(job: Job | str | Path) -> Job:
     return job
 
 
+def shipped_jobs() -> dict[str, Path]:
+    """The job files that come with lexiphylo, by name. A wheel has them inside the package."""
+    folder = PACKAGE / "jobs" if (PACKAGE / "jobs").is_dir() else PACKAGE.parents[1] / "jobs"
+    return {file.stem: file for file in sorted(folder.glob("*.toml"))}
+
+
 def load_job(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Job:
-    """Read and validate a job file. `overrides` has dotted keys, such as `inference.searches`."""
+    """Read and validate a job file, or a shipped job such as `paper`.
+
+    `overrides` has dotted keys, such as `inference.searches`.
+    """
+    file = Path(path) if Path(path).is_file() else shipped_jobs().get(str(path), Path(path))
     try:
-        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        raise LexiphyloError(f"there is no job file {path}; see jobs/ for examples") from None
+        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (FileNotFoundError, IsADirectoryError):
+        names = ", ".join(shipped_jobs())
+        raise LexiphyloError(f"there is no job file {path}; give one, or choose from {names}") from None
     except ValueError as error:
         raise LexiphyloError(f"{path} is not valid UTF-8 TOML: {error}") from None
     for key, value in (overrides or {}).items():

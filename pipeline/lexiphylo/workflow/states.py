@@ -24,6 +24,24 @@ def decode_states(states: pl.Series) -> NDArray[np.uint8]:
     return np.frombuffer(cells, dtype=np.uint8).reshape(len(states), -1)
 
 
+def matrix_to_rows(matrix: CharacterMatrix) -> pl.DataFrame:
+    """The rows of the `matrices` table, for a matrix whose columns are in the order of their concepts."""
+    sizes = None if matrix.groups is None else np.bincount(matrix.groups).tolist()
+    return pl.DataFrame({"glottocode": matrix.taxa, "states": encode_states(matrix.cells)}).with_columns(
+        concept_sizes=pl.lit(sizes, pl.List(pl.Int32)), ascertained=matrix.ascertained
+    )
+
+
+def rows_to_matrix(rows: pl.DataFrame) -> CharacterMatrix:
+    sizes = rows["concept_sizes"][0]
+    return CharacterMatrix(
+        tuple(rows["glottocode"]),
+        decode_states(rows["states"]),
+        groups=None if sizes is None else np.repeat(np.arange(len(sizes), dtype=np.int32), sizes),
+        ascertained=bool(rows["ascertained"][0]),
+    )
+
+
 def characters_to_matrix(characters: pl.DataFrame, languages: Sequence[str]) -> CharacterMatrix:
     """One method's rows of the `characters` table, as a matrix ordered by concept and character."""
     concepts = characters.sort("concept", "character").partition_by("concept")

@@ -240,19 +240,23 @@ class Store:
     def decode(
         self, table: Table, files: Iterable[tuple[str, bytes | None]], columns: Sequence[str] | None
     ) -> pl.DataFrame:
-        """Join Parquet files, given by path and content, into one frame with their partition columns."""
+        """Join Parquet files, given by path and content, into one frame with their partition columns.
+
+        A column that was declared after a file was written is null in its rows.
+        """
         wanted = list(columns or table.columns)
-        # One column is read in any case, since it tells how many rows there are.
-        stored = [name for name in wanted if name in table.file_schema] or table.file_schema.names()[:1]
         frames = [pl.DataFrame(schema=table.schema).select(wanted)]
         for path, content in files:
             try:
-                frame = pl.read_parquet(content or b"", columns=stored)
+                present = pl.read_parquet_schema(content or b"")
+                # One column is read in any case, since it tells how many rows there are.
+                columns = [name for name in wanted if name in present] or list(present)[:1]
+                frame = pl.read_parquet(content or b"", columns=columns)
             except pl.exceptions.PolarsError:
                 raise self.damaged(path) from None
             keys = {key: pl.lit(value) for key, value in partition_of(path).items()}
-            frames.append(frame.with_columns(**keys).select(wanted))
-        return pl.concat(frames, rechunk=True)
+            frames.append(frame.with_columns(**keys).select(pl.selectors.by_name(wanted, require_all=False)))
+        return pl.concat(frames, how="diagonal", rechunk=True)
 
     def damaged(self, path: str) -> LexiphyloError:
         return LexiphyloError(f"{self._full(path)} is missing or damaged; run the job again to restore it")

@@ -6,8 +6,8 @@ import operator
 import time
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from functools import partial
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
 
@@ -15,6 +15,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.workflow.code import function_identity
 from lexiphylo.workflow.store import Output, Part, Store
 
 VERSION = version("lexiphylo")
@@ -27,22 +28,26 @@ OWNER = "_owner"
 class Task:
     """A call of `function(store, **inputs, **extras)`, which yields the files to store.
 
-    `inputs` and `version` identify the result, so `inputs` must hold everything that it depends on: parts,
-    settings and seeds. `extras` must not change it. `memory` is the most it needs, in bytes, where that is
-    large. Tasks of higher `cost` start first.
+    The function's code and `inputs` identify the result, so `inputs` must hold everything else that it
+    depends on: parts, settings and seeds. `extras` must not change it. Two things cannot be read from the
+    code: `modules` that the function finds by name, such as a method's, and the version of any outside
+    `program`. `memory` is the most it needs, in bytes, where that is large. Higher `cost` starts first.
     """
 
     name: str
     function: Callable[..., Iterable[Output]]
     inputs: Mapping[str, Any]
-    version: Any = 1
+    _: KW_ONLY
+    modules: tuple[str, ...] = ()
+    program: str | None = None
     extras: Mapping[str, Any] = field(default_factory=dict)
     memory: int = 0
     cost: float = 0
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return identity([self.name, self.function.__name__, self.version, self.inputs])
+        code = function_identity(self.function.__module__, self.function.__name__, *self.modules)
+        return identity([self.name, code, self.program, self.inputs])
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,6 @@ from lexiphylo.characters.binarise import binarise
 from lexiphylo.characters.method import CHARACTERS, Coding, StudyData
 from lexiphylo.characters.parameter_rows import positions
 
-VERSION = 1
 NEEDS_WORD_PAIRS = False
 
 

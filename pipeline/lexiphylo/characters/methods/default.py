@@ -19,8 +19,6 @@ from lexiphylo.characters.methods import msa
 from lexiphylo.characters.synonyms import typical_words
 from lexiphylo.sounds.alphabet import ASJP
 
-#: Whatever changes msa's results changes these too.
-VERSION = 100 * msa.VERSION + 2
 NEEDS_WORD_PAIRS = True
 
 #: A study is small below this many languages.

@@ -18,7 +18,6 @@ from lexiphylo.characters.binarise import binarise_alignment
 from lexiphylo.characters.method import Coding, StudyData
 from lexiphylo.errors import LexiphyloError, some_of
 
-VERSION = 1
 NEEDS_WORD_PAIRS = True
 
 #: Languages on each side of one task's block of distances.

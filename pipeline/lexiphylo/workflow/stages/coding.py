@@ -1,13 +1,13 @@
 """Stages `characters` and `matrices`: a task for each method and concept, then a matrix for each subset."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import polars as pl
 
 from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import Coding, get_method
-from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
     ALIGNMENTS,
@@ -20,8 +20,8 @@ from lexiphylo.tables.lexical import (
     MODELS,
     SUBSETS,
 )
-from lexiphylo.workflow.stages.loading import Parts, load_languages, load_words
-from lexiphylo.workflow.states import characters_to_matrix, encode_states, subset_matrix
+from lexiphylo.workflow.stages.loading import Parts, load_languages, load_words, method_code
+from lexiphylo.workflow.states import characters_to_matrix, encode_states, matrix_to_rows, subset_matrix
 from lexiphylo.workflow.store import Output, Part, Store, partition_of
 from lexiphylo.workflow.study import Study
 from lexiphylo.workflow.tasks import Task
@@ -38,8 +38,8 @@ def characters(study: Study) -> None:
         }
         for words in study.parts(EVALUATED):
             inputs = shared | {"words": words, "seed": derive_seed(study.job.seed, method, words.name)}
-            name, version = f"{method}/{words.name}", get_method(method).VERSION
-            tasks.append(Task(name, _code_concept, inputs, version, memory=2**31, cost=words.size))
+            name, code = f"{method}/{words.name}", method_code(method)
+            tasks.append(Task(name, _code_concept, inputs, modules=code, memory=2**31, cost=words.size))
     study.compute(tasks)
 
 
@@ -88,14 +88,13 @@ def _cut_matrices(
     store: Store, method: str, columns: Parts, full: Parts, subsets: list[Part]
 ) -> Iterator[Output]:
     labelled = characters_to_matrix(store.read(CHARACTERS, columns), load_languages(store, full))
-    whole = CharacterMatrix(labelled.taxa, labelled.cells)
+    whole = replace(labelled, labels=None)
     sizes = []
     for subset in subsets:
         matrix = subset_matrix(whole, load_languages(store, (subset,)))
         if len(matrix.taxa) < 4:
             continue
-        rows = pl.DataFrame({"glottocode": matrix.taxa, "states": encode_states(matrix.cells)})
-        yield Output(MATRICES, rows, {"method": method} | partition_of(subset.path))
+        yield Output(MATRICES, matrix_to_rows(matrix), {"method": method} | partition_of(subset.path))
         sizes.append((partition_of(subset.path)["subset"], *matrix.cells.shape))
     yield Output(
         MATRIX_SIZES, pl.DataFrame(sizes, MATRIX_SIZES.file_schema, orient="row"), {"method": method}

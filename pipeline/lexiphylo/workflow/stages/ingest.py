@@ -1,7 +1,6 @@
 """Stage `ingest`: a task for each CLDF dataset."""
 
 from collections.abc import Iterator
-from importlib.metadata import version
 
 import numpy as np
 import polars as pl
@@ -29,8 +28,7 @@ def ingest(study: Study) -> None:
             inputs |= {"name": name.removeprefix("lexibank/"), "reconstructions": corpus.reconstructions}
             inputs |= {"licences": corpus.licences}
         function = {"grambank": _typology, "glottolog": _languoids}.get(name, _word_list)
-        # The sound classes are lingpy's.
-        tasks.append(Task(name, function, inputs, (1, version("lingpy")), extras=extras, cost=source.size))
+        tasks.append(Task(name, function, inputs, extras=extras, cost=source.size))
     study.compute(tasks)
     if not study.store.is_local:
         study.store.remove(UPLOADS)

@@ -6,17 +6,23 @@ from functools import lru_cache
 import numpy as np
 import polars as pl
 
+from lexiphylo.characters import methods
 from lexiphylo.corpus.glottolog import Glottolog
 from lexiphylo.corpus.selection import unify_concepts
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.tables.lexical import ENTRIES, LANGUOIDS, MATRICES, SUBSETS, TYPOLOGY
 from lexiphylo.tables.table import Table
-from lexiphylo.workflow.states import decode_states
+from lexiphylo.workflow.states import rows_to_matrix
 from lexiphylo.workflow.store import Part, Store
 
 Parts = tuple[Part, ...]
 
 WORD = ("glottocode", "concept", "asjp")
+
+
+def method_code(method: str) -> tuple[str]:
+    """The `modules` of a task that calls `get_method`."""
+    return (f"{methods.__name__}.{method}",)
 
 
 def load_words(
@@ -37,8 +43,7 @@ def load_languages(store: Store, subset: Parts) -> list[str]:
 
 
 def load_matrix(store: Store, matrix: Parts) -> CharacterMatrix:
-    rows = store.read(MATRICES, matrix, ["glottocode", "states"])
-    return CharacterMatrix(tuple(rows["glottocode"]), decode_states(rows["states"]))
+    return rows_to_matrix(store.read(MATRICES, matrix))
 
 
 @lru_cache(1)

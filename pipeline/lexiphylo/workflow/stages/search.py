@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any, cast
 
 import polars as pl
@@ -11,7 +10,7 @@ import polars as pl
 from lexiphylo.characters.method import SEARCH_GUIDE, search_guide
 from lexiphylo.evaluation.difficulty import distinct_rows, predict_difficulty
 from lexiphylo.evaluation.quartets import gqd
-from lexiphylo.inference.engine import ENGINE_VERSION, search_memory, start_of
+from lexiphylo.inference.engine import search_memory, start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.guided import GuidedEngine
@@ -29,6 +28,7 @@ from lexiphylo.tables.lexical import (
     TYPOLOGY,
 )
 from lexiphylo.trees.newick import parse_newick
+from lexiphylo.workflow.code import function_identity
 from lexiphylo.workflow.stages.loading import Parts, load_glottolog, load_matrix, load_typology
 from lexiphylo.workflow.store import Output, Part, Store, partition_of
 from lexiphylo.workflow.study import Study
@@ -51,18 +51,20 @@ def _case(matrix: Part) -> str:
     return "/".join(partition_of(matrix.path).values())
 
 
-def _engine_version(study: Study) -> object:
+def _program_version(study: Study) -> str | None:
     """An outside program's results depend on its own version too, which the manifest then records."""
     name, packages = study.job.inference.engine, study.manifest["packages"]
     if name == "native":
-        return ENGINE_VERSION
+        return None
     if name not in packages:
         packages[name] = cast(Any, get_engine(name)).version
-    return ENGINE_VERSION, packages[name]
+    return str(packages[name])
 
 
 def _unfailed(study: Study) -> list[Part]:
-    failed = {failure["task"].rpartition("/")[0] for failure in study.manifest["failures"]}
+    """The matrices whose searches all ended. A tree is none the worse for a missing difficulty."""
+    tasks = (failure["task"].rpartition("/") for failure in study.manifest["failures"])
+    failed = {case for case, _, kind in tasks if kind != "difficulty"}
     return [matrix for matrix in study.parts(MATRICES) if _case(matrix) not in failed]
 
 
@@ -82,10 +84,9 @@ def search(study: Study) -> None:
     first = wanted or 2
     tasks = [_search_task(study, matrix, number, memory) for matrix in matrices for number in range(first)]
     # Difficulty needs no tree, and its short tasks keep workers busy while the last searches end.
-    pythia = 1, version("pythiaphylopredictor")
     for matrix in matrices:
         inputs = {"matrix": matrix, "seed": derive_seed(study.job.seed, "difficulty", _case(matrix))}
-        tasks.append(Task(f"{_case(matrix)}/difficulty", _difficulty, inputs, pythia, cost=matrix.size / 100))
+        tasks.append(Task(f"{_case(matrix)}/difficulty", _difficulty, inputs, cost=matrix.size / 100))
     study.compute(tasks, independent=True)
     undecided = set() if wanted else set(matrices)
     for number in range(first, MOST_SEARCHES):
@@ -107,7 +108,7 @@ def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]
         f"{_case(matrix)}/search-{number:03}",
         _search,
         {"matrix": matrix, "number": number, "seed": seed, "engine": settings.engine, "guide": guide},
-        _engine_version(study),
+        program=_program_version(study),
         extras={"threads": settings.threads},
         memory=memory[_case(matrix)],
         cost=memory[_case(matrix)],
@@ -117,7 +118,7 @@ def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]
 def _search(
     store: Store, matrix: Part, number: int, seed: int, engine: str, guide: Parts, threads: int
 ) -> Iterator[Output]:
-    name = identity([matrix, number, seed, guide, ENGINE_VERSION])
+    name = identity([matrix, number, seed, guide, engine, function_identity(__name__, _search.__name__)])
     checkpoint, start = _StoredCheckpoint(store, f"_checkpoints/{name}"), start_of(number)
     searcher = get_engine(engine)
     if tree := search_guide(store.read(CALIBRATIONS, guide)):
@@ -148,7 +149,7 @@ def evaluate(study: Study) -> None:
             "engine": study.job.inference.engine,
         }
         name = f"{_case(matrix)}/evaluation"
-        tasks.append(Task(name, _evaluate, inputs, _engine_version(study), cost=matrix.size))
+        tasks.append(Task(name, _evaluate, inputs, program=_program_version(study), cost=matrix.size))
     study.compute(tasks, independent=True)
 
 
@@ -170,7 +171,7 @@ def _evaluate(
         "characters": load_matrix(store, (matrix,)).columns,
         "gqd": gqd(tree, reference),
         "aic": None,
-        "difficulty": store.read(DIFFICULTIES, difficulty)["difficulty"].item(),
+        "difficulty": store.read(DIFFICULTIES, difficulty)["difficulty"].first(),
     }
     if len(described) >= 4:
         row["aic"] = get_engine(engine).score(grambank.select_taxa(described), tree.select(described)).aic

@@ -10,7 +10,7 @@ from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import SEARCH_GUIDE, get_method
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import CALIBRATIONS, CORE_WORDS, EVALUATED, MODELS, VOCABULARY, WORD_PAIRS
-from lexiphylo.workflow.stages.loading import Parts, load_words
+from lexiphylo.workflow.stages.loading import Parts, load_words, method_code
 from lexiphylo.workflow.stages.pairs import part_name
 from lexiphylo.workflow.stages.select import EVALUATED_GROUP
 from lexiphylo.workflow.store import Output, Store
@@ -78,7 +78,7 @@ def train(study: Study) -> None:
             "shape": (settings.rounds, settings.shards),
             "seed": derive_seed(study.job.seed, "train", name),
         }
-        tasks.append(Task(name, _train, inputs, method.VERSION))
+        tasks.append(Task(name, _train, inputs, modules=method_code(name)))
     study.compute(tasks)
 
 
@@ -103,7 +103,7 @@ def calibrate(study: Study) -> None:
             "evaluated": study.parts(EVALUATED),
         }
         inputs |= {"core": core, "seed": derive_seed(study.job.seed, "calibrate", name)}  # type: ignore[dict-item]
-        tasks.append(Task(name, _calibrate, inputs, get_method(name).VERSION))
+        tasks.append(Task(name, _calibrate, inputs, modules=method_code(name)))
     study.compute(tasks)
 
 

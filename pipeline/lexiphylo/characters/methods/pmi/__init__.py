@@ -23,7 +23,6 @@ from lexiphylo.characters.parameter_rows import (
 )
 from lexiphylo.sounds.alphabet import ASJP
 
-VERSION = 2
 NEEDS_WORD_PAIRS = True
 
 #: Each realignment reads the next few parts: on Lexibank millions of pairs, ample for 861 scores.
