@@ -70,6 +70,11 @@ class CharacterMatrix:
         """Without the characters that none of these taxa has."""
         return self.select_columns((self.cells == 1).any(axis=0))
 
+    def informative(self) -> NDArray[np.bool_]:
+        """For each character, whether at least two taxa have it and two lack it."""
+        zeros, ones = ((self.cells == state).sum(axis=0, dtype=np.int32) for state in (0, 1))
+        return np.asarray((zeros > 1) & (ones > 1))
+
     def __repr__(self) -> str:
         return f"CharacterMatrix({len(self.taxa)} taxa x {self.columns} characters)"
 

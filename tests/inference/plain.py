@@ -20,6 +20,16 @@ def transitions(length, alpha, frequency):
 
 
 def log_likelihood(matrix, tree, alpha, frequency):
+    """Each column of an ascertained matrix is conditioned on not being 0 wherever it is known."""
+    if not matrix.ascertained:
+        return column_logs(matrix, tree, alpha, frequency).sum()
+    seen = matrix.attested()
+    blank = replace(seen, cells=np.where(seen.cells == MISSING, MISSING, 0))
+    shown, unseen = (column_logs(given, tree, alpha, frequency) for given in (seen, blank))
+    return (shown - np.log1p(-np.exp(unseen))).sum()
+
+
+def column_logs(matrix, tree, alpha, frequency):
     """Felsenstein's pruning in float64, rescaled at every node for each category and column."""
     cells = matrix.select_taxa(tree.leaves).cells
     partials, logs = {}, np.zeros((4, matrix.columns))
@@ -34,7 +44,7 @@ def log_likelihood(matrix, tree, alpha, frequency):
             partial, logs = partial / scale[:, None], logs + np.log(scale)
         partials[node] = partial
     logs += np.log((np.array([1 - frequency, frequency]) @ partials[tree.root]).clip(1e-300))
-    return (logsumexp(logs, axis=0) - np.log(4)).sum()
+    return logsumexp(logs, axis=0) - np.log(4)
 
 
 def fit_log_likelihood(matrix, fit):

@@ -19,7 +19,17 @@ def test_infer_then_score(command, tmp_path):
     tree = read_tree(out / "tree.nwk").select(matrix.taxa)
     assert tree.splits() == truth.splits()
     assert (tree.support >= 0).sum() == 5
-    assert found.keys() == {"newick", "log_likelihood", "alpha", "frequency", "aic", "search_seconds"}
+    assert found.keys() == {
+        "newick",
+        "log_likelihood",
+        "alpha",
+        "frequency",
+        "aic",
+        "search_seconds",
+        "ascertained",
+        "saturated",
+        "unplaced",
+    }
     assert json.loads((out / "fit.json").read_text()) == found
     assert sorted(file.name for file in out.iterdir()) == [".lexiphylo-infer.json", "fit.json", "tree.nwk"]
     assert command("score", path, out / "tree.nwk", "--json")["aic"] == pytest.approx(found["aic"], abs=0.1)

@@ -40,7 +40,9 @@ def test_clear_characters_overrule_the_guide_and_alone_give_the_fit():
 
 
 def test_the_guide_gives_no_support():
-    fit = infer(undecided(), searches=1, guide=random_tree(numbered(9), 1), bootstrap=20)
+    star, every_pair = undecided(), np.eye(9, dtype=int)[:, np.triu_indices(9, 1)].sum(axis=1)
+    matrix = CharacterMatrix(star.taxa, np.hstack([star.cells, every_pair]))
+    fit = infer(matrix, searches=1, guide=random_tree(numbered(9), 1), bootstrap=20)
     assert np.nanmax(fit.tree.support) < 0.5
 
 

@@ -9,10 +9,12 @@ from tests.inference import plain
 from tests.strategies import caterpillar, numbered, random_tree, seeds, trees
 
 from lexiphylo.characters.files import read_matrix
-from lexiphylo.inference.native.likelihood import Patterns, decay_rates
+from lexiphylo.inference.model import Model
+from lexiphylo.inference.native.likelihood import decay_rates
 from lexiphylo.inference.native.moves import Effort
 from lexiphylo.inference.native.newton import maximise
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
+from lexiphylo.inference.native.patterns import Patterns
 from lexiphylo.inference.native.unrooted import to_tree, unroot
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.newick import read_tree
@@ -21,13 +23,13 @@ alphas, frequencies = st.floats(0.02, 100), st.floats(0.001, 0.999)
 
 
 def evaluate(matrix, tree, alpha, frequency):
-    estimate = Estimate(*unroot(tree.select(matrix.taxa)), alpha, frequency)
+    estimate = Estimate(*unroot(tree.select(matrix.taxa)), Model(alpha, frequency, matrix.ascertained))
     return Optimiser(Patterns.of(matrix)).evaluate(estimate)
 
 
 @given(alphas)
 def test_rates_are_the_means_of_gamma_quartiles(alpha):
-    assert decay_rates(alpha, 0.5) / 2 == pytest.approx(plain.gamma_rates(alpha), rel=1e-9, abs=2e-12)
+    assert decay_rates(Model(alpha, 0.5)) / 2 == pytest.approx(plain.gamma_rates(alpha), rel=1e-9, abs=2e-12)
 
 
 @given(trees(), seeds, alphas, frequencies)
@@ -89,7 +91,7 @@ def test_margins_are_what_the_best_other_place_would_lose():
     for seed in range(20):
         links = unroot(random_tree(matrix.taxa, seed))[0]
         fits[frozenset(to_tree(matrix.taxa, links).splits())] = Estimate(
-            links, np.full(links.shape, 0.03), 1.0, 0.2
+            links, np.full(links.shape, 0.03), Model(1.0, 0.2)
         )
     for estimate in list(fits.values()) * 10:
         optimiser.fit_lengths(estimate, 1e-3)

@@ -108,6 +108,11 @@ def test_trees_that_cannot_be_scored_are_refused(stand_in, newick, message):
         stand_in(WRITE_RESULTS).score(QUARTET, parse_newick(newick))
 
 
+def test_an_ascertained_matrix_is_refused(stand_in):
+    with pytest.raises(LexiphyloError, match=r"cannot correct.*engine 'native'"):
+        stand_in(WRITE_RESULTS).search(replace(QUARTET, ascertained=True), "random", seed=1)
+
+
 def test_three_taxa_are_too_few(stand_in):
     with pytest.raises(LexiphyloError, match="at least 4 taxa"):
         stand_in(WRITE_RESULTS).search(QUARTET.select_taxa(QUARTET.taxa[:3]), "random", seed=1)

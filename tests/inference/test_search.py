@@ -14,6 +14,7 @@ from lexiphylo.inference.engine import start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.infer import MOST_SEARCHES, infer, score, searches_agree
+from lexiphylo.inference.model import Model
 from lexiphylo.inference.native import optimiser
 from lexiphylo.inference.native.engine import NativeEngine
 from lexiphylo.matrix import MISSING, CharacterMatrix
@@ -133,7 +134,7 @@ def test_searches_stop_once_they_agree():
     heard = []
     infer(matrix, on_search=lambda index, _: heard.append(index))
     assert len(heard) == 2 < MOST_SEARCHES
-    fits = [Fit(tree, value, 1, 0.5) for value in (-900, -900, -890, -890.1)]
+    fits = [Fit(tree, value, Model(1, 0.5)) for value in (-900, -900, -890, -890.1)]
     assert [searches_agree(fits[:count]) for count in range(5)] == [False, False, True, False, True]
 
 

@@ -19,6 +19,13 @@ ThreadsOption = Annotated[int, typer.Option(min=1, help="Threads within one sear
 EngineOption = Annotated[
     Literal["native", "raxml-ng"], typer.Option(help="The built-in engine, or the raxml-ng on PATH.")
 ]
+AscertainedOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--ascertained/--no-ascertained",
+        help="Correct for characters that no taxon has. By default, if the matrix declares it.",
+    ),
+]
 
 
 @app.command("infer")
@@ -40,6 +47,7 @@ def infer_command(
     ] = None,
     bootstrap: Annotated[int, typer.Option(min=0, help="Replicates for branch support.")] = 0,
     seed: SeedOption = 1,
+    ascertained: AscertainedOption = None,
     threads: ThreadsOption = 1,
     engine: EngineOption = "native",
     as_json: JsonOption = False,
@@ -64,11 +72,15 @@ def infer_command(
         engine=engine,
         guide=guide,
         bootstrap=bootstrap,
+        ascertained=ascertained,
         start=start,
         checkpoints=folder.checkpoint if folder else None,
         on_search=lambda index, fit: say(f"Search {index + 1}: log-likelihood {fit.log_likelihood:,.2f}"),
     )
     result = _result(fit, began)
+    _warn(fit)
+    if bootstrap and fit.tree.splits() and not (fit.tree.support >= 0).any():
+        say("No support is given: too few concepts or characters bear on the tree's branches.")
     if folder:
         folder.finish(fit.tree.newick, json.dumps(result, ensure_ascii=False, indent=2))
     where = f"The tree is in {out / 'tree.nwk'}" if out else fit.tree.newick
@@ -79,6 +91,7 @@ def infer_command(
 def score_command(
     matrix: MatrixArgument,
     tree: Annotated[Path, typer.Argument(metavar="TREE", help="A Newick file with the matrix's taxa.")],
+    ascertained: AscertainedOption = None,
     threads: ThreadsOption = 1,
     engine: EngineOption = "native",
     as_json: JsonOption = False,
@@ -93,7 +106,8 @@ def score_command(
 
     _load(engine)
     began = time.perf_counter()
-    fit = score(read_matrix(matrix), read_tree(tree), engine=engine, threads=threads)
+    fit = score(read_matrix(matrix), read_tree(tree), engine=engine, threads=threads, ascertained=ascertained)
+    _warn(fit)
     emit(as_json, _result(fit, began), f"{_summary(fit)}\n{fit.tree.newick}")
 
 
@@ -112,6 +126,9 @@ def _result(fit: "Fit", began: float) -> dict[str, Any]:
         "alpha": fit.alpha,
         "frequency": fit.frequency,
         "aic": fit.aic,
+        "ascertained": fit.model.ascertained,
+        "saturated": fit.saturated,
+        "unplaced": list(fit.unplaced),
         "search_seconds": time.perf_counter() - began,
     }
 
@@ -120,4 +137,13 @@ def _summary(fit: "Fit") -> str:
     return (
         f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {fit.aic:,.2f}, "
         f"alpha {fit.alpha:.4g}, frequency of state 1 {fit.frequency:.4g}"
-    )
+    ) + (", corrected for characters that no taxon has" if fit.model.ascertained else "")
+
+
+def _warn(fit: "Fit") -> None:
+    if fit.unplaced:
+        say(f"Left out of the tree, for want of data: {', '.join(map(repr, fit.unplaced))}")
+    if fit.saturated:
+        say("The fit is saturated: the characters tell neither the length nor the place of some branches.")
+        if not fit.model.ascertained:
+            say("If a character is listed only when some taxon has it, use --ascertained.")

@@ -3,18 +3,19 @@
 Climbing from the best tree every time would favour its branches, by about ten points of support.
 """
 
-import copy
-from collections import Counter
+import threading
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 
 from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.native.likelihood import Patterns
 from lexiphylo.inference.native.moves import Effort
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
-from lexiphylo.inference.native.unrooted import HELD, to_tree, unroot
+from lexiphylo.inference.native.patterns import Patterns
+from lexiphylo.inference.native.unrooted import HELD, Integers, to_tree, unroot
+from lexiphylo.inference.support import can_give_support, with_support
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
 from lexiphylo.trees.tree import Tree
@@ -28,43 +29,58 @@ _SECURE = 25.0
 _EFFORT = Effort(reach=8.0, doubt=0.0, tolerance=1.0, least_gain=0.05, secure=0.0)
 
 
+def replicate_trees(
+    matrix: CharacterMatrix, fit: Fit, draws: Iterable[Integers], threads: int = 1
+) -> Iterator[Tree]:
+    """One chain of replicates: for each of the `draws`, an unrooted tree with that replicate's own lengths.
+
+    A draw tells how often each group is taken, by its number in `matrix.groups`; or each column, if there
+    are no groups. The leaves are `matrix.taxa`. A branch too short for a single change is collapsed.
+    """
+    patterns = Patterns.of(replace(matrix, ascertained=fit.model.ascertained))
+    estimate = Estimate(*unroot(fit.tree.select(matrix.taxa)), fit.model)
+    estimate.due[:] = True
+    Optimiser(patterns, threads).climb(estimate, _EFFORT._replace(least_gain=np.inf))
+    first_margins, taxa = estimate.margins.copy(), len(matrix.taxa)
+    for drawn in draws:
+        resampled = patterns.resampled(drawn if matrix.groups is None else drawn[matrix.groups])
+        optimiser = Optimiser(resampled, threads)
+        characters = optimiser.completed(estimate, resampled.counts).sum()
+        estimate.due = np.minimum(estimate.margins, first_margins) < _SECURE
+        optimiser.climb(estimate, _EFFORT, everywhere=True)
+        lengths = estimate.lengths.copy()
+        lengths[taxa:][(estimate.links[taxa:] >= taxa) & (lengths[taxa:] * characters < 0.2)] = HELD
+        yield to_tree(matrix.taxa, estimate.links, lengths)
+
+
 def bootstrap_support(
     matrix: CharacterMatrix, fit: Fit, replicates: int, seed: int, threads: int = 1
 ) -> Tree:
-    """The fit's tree, with the share of replicates that have each inner branch as its support."""
-    tree, patterns = fit.tree.select(matrix.taxa), Patterns.of(matrix)
-    best = Estimate(*unroot(tree), fit.alpha, fit.frequency)
-    best.due[:] = True
-    Optimiser(patterns, threads).climb(best, _EFFORT._replace(least_gain=np.inf))
-    known = matrix.cells.min(axis=0) != MISSING
-    units = np.arange(matrix.columns) if matrix.groups is None else matrix.groups
-    names, unit_of = np.unique(units[known], return_inverse=True)
-    workers = threads if matrix.cells.size <= _SMALL else 1
-    found: list[set[int]] = []
-    waiting = [iter(range(chain, replicates, _CHAINS)) for chain in range(_CHAINS)]
+    """The fit's tree, with the share of replicates that have each inner branch, if the matrix can tell."""
+    tree = fit.tree.select(matrix.taxa)
+    if not can_give_support(matrix):
+        return with_support(tree, [])
+    is_data = (matrix.cells == 1 if fit.model.ascertained else matrix.cells != MISSING).any(axis=0)
+    matrix = matrix.select_columns(is_data)
+    units = matrix.columns
+    if matrix.groups is not None:
+        names, groups = np.unique(matrix.groups, return_inverse=True)
+        matrix, units = replace(matrix, groups=groups.astype(np.int32)), len(names)
+    workers, stopped = threads if matrix.cells.size <= _SMALL else 1, threading.Event()
 
-    def run(chain: int) -> None:
-        estimate = copy.deepcopy(best)
-        for replicate in waiting[chain]:
-            random = np.random.default_rng(derive_seed(seed, "bootstrap", replicate))
-            drawn = np.bincount(random.integers(len(names), size=len(names)), minlength=len(names))
-            resampled = patterns.resampled(np.flatnonzero(known), drawn[unit_of])
-            estimate.due = np.minimum(estimate.margins, best.margins) < _SECURE
-            Optimiser(resampled, threads // workers).climb(estimate, _EFFORT)
-            # A branch that is too short for a single change is only one way to write a polytomy.
-            lengths = np.where(estimate.lengths * resampled.counts.sum() < 0.2, HELD, estimate.lengths)
-            found.append(to_tree(matrix.taxa, estimate.links, lengths).splits())
+    def draws(chain: int) -> Iterator[Integers]:
+        for replicate in range(chain, replicates, _CHAINS):
+            if not stopped.is_set():
+                random = np.random.default_rng(derive_seed(seed, "bootstrap", replicate))
+                yield np.bincount(random.integers(units, size=units), minlength=units)
+
+    def run(chain: int) -> list[Tree]:
+        return list(replicate_trees(matrix, fit, draws(chain), threads // workers))
 
     with ThreadPoolExecutor(workers) as pool:
         try:
-            list(pool.map(run, range(_CHAINS)))
+            chains = list(pool.map(run, range(min(_CHAINS, replicates))))
         finally:
             # After an interruption, the threads finish only the replicates that they have begun.
-            for chain in waiting:
-                list(chain)
-    counts, inner = Counter(split for splits in found for split in splits), tree.splits()
-    everything = (1 << len(matrix.taxa)) - 1
-    sides = [clade ^ everything if clade & 1 else clade for clade in tree.clades()]
-    return replace(
-        tree, support=np.array([counts[side] / replicates if side in inner else np.nan for side in sides])
-    )
+            stopped.set()
+    return with_support(tree, [replicate for chain in chains for replicate in chain])

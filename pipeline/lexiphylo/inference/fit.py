@@ -2,17 +2,33 @@
 
 from dataclasses import dataclass
 
+from lexiphylo.inference.model import SATURATED, Model
 from lexiphylo.trees.tree import Tree
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A tree with its fitted two-state model: the gamma shape `alpha` and the `frequency` of state 1."""
+    """A tree with its fitted model. The taxa that have no data are `unplaced`, and not in the tree."""
 
     tree: Tree
     log_likelihood: float
-    alpha: float
-    frequency: float
+    model: Model
+    unplaced: tuple[str, ...] = ()
+
+    @property
+    def alpha(self) -> float:
+        return self.model.alpha
+
+    @property
+    def frequency(self) -> float:
+        return self.model.frequency
+
+    @property
+    def saturated(self) -> bool:
+        """Whether some branch is so long that the characters tell neither its length nor its place."""
+        lengths, top = self.tree.lengths[:-1], self.tree.children[self.tree.root]
+        longest = max(lengths.max(), lengths[top].sum() if len(top) == 2 else 0.0)
+        return bool(longest > SATURATED * self.model.memory)
 
     @property
     def parameters(self) -> int:

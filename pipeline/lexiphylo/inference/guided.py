@@ -33,7 +33,8 @@ class GuidedEngine:
     ) -> Fit:
         weight = GUIDE_SHARE * np.count_nonzero(matrix.cells == 1) / len(matrix.taxa)
         cells = np.hstack([matrix.cells, group_cells(self.guide, matrix.taxa, weight)])
-        found = self.engine.search(CharacterMatrix(matrix.taxa, cells), start, seed, threads, checkpoint)
+        leaning = CharacterMatrix(matrix.taxa, cells, ascertained=matrix.ascertained)
+        found = self.engine.search(leaning, start, seed, threads, checkpoint)
         return self.score(matrix, found.tree, threads)
 
     def score(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from lexiphylo.characters.files import as_matrix
-from lexiphylo.errors import LexiphyloError
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.inference.engine import Checkpoint, Start, start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.guided import GuidedEngine
-from lexiphylo.inference.inputs import check_matrix, matched_tree
+from lexiphylo.inference.inputs import check_matrix, matched_tree, without_data
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.seeds import derive_seed
 from lexiphylo.trees.loading import as_tree
@@ -37,6 +37,7 @@ def infer(
     engine: str = "native",
     guide: Tree | str | Path | None = None,
     bootstrap: int = 0,
+    ascertained: bool | None = None,
     start: Start | None = None,
     checkpoints: Callable[[int], Checkpoint] | None = None,
     on_search: Callable[[int, Fit], None] | None = None,
@@ -47,12 +48,15 @@ def infer(
     in turn, unless `start` names one kind, and lean towards the groups of a rooted `guide`. `bootstrap`
     replicates give the tree its support, without the guide; they draw whole `matrix.groups` where there are
     any. `checkpoints` gives each search's checkpoint by its number from 0; `on_search` hears of each result.
+
+    The model corrects for characters that no taxon has if the matrix is ascertained; `ascertained` overrules
+    what the matrix declares. Taxa with no data are left out of the tree, and named in `Fit.unplaced`.
     """
     for name, value, least in ("searches", searches, 1), ("threads", threads, 1), ("bootstrap", bootstrap, 0):
         if value is not None and value < least:
             raise LexiphyloError(f"{name} must be at least {least}, not {value}")
-    matrix = as_matrix(matrix)
-    check_matrix(matrix)
+    matrix = _checked(matrix, ascertained)
+    matrix = _without(matrix, unplaced := without_data(matrix))
     searcher, fits = get_engine(engine), list[Fit]()
     if guide is not None:
         searcher = GuidedEngine(searcher, as_tree(guide))
@@ -64,7 +68,7 @@ def infer(
             on_search(index, fits[-1])
         if searches is None and searches_agree(fits):
             break
-    best = max(fits, key=lambda fit: fit.log_likelihood)
+    best = replace(max(fits, key=lambda fit: fit.log_likelihood), unplaced=unplaced)
     if not bootstrap:
         return best
     from lexiphylo.inference.bootstrap import bootstrap_support
@@ -73,9 +77,33 @@ def infer(
 
 
 def score(
-    matrix: CharacterMatrix | str | Path, tree: Tree | str | Path, *, engine: str = "native", threads: int = 1
+    matrix: CharacterMatrix | str | Path,
+    tree: Tree | str | Path,
+    *,
+    engine: str = "native",
+    threads: int = 1,
+    ascertained: bool | None = None,
 ) -> Fit:
-    """Fit branch lengths and the model on a fixed topology, which may be rooted or have polytomies."""
-    matrix, tree = as_matrix(matrix), as_tree(tree)
+    """Fit branch lengths and the model on a fixed topology, which may be rooted or have polytomies.
+
+    `ascertained` is as for `infer`. The tree may lack the taxa that have no data.
+    """
+    matrix, tree = _checked(matrix, ascertained), as_tree(tree)
+    unplaced = tuple(name for name in without_data(matrix) if name not in tree.leaves)
+    matrix = _without(matrix, unplaced)
+    return replace(get_engine(engine).score(matrix, matched_tree(matrix, tree), threads), unplaced=unplaced)
+
+
+def _checked(given: CharacterMatrix | str | Path, ascertained: bool | None) -> CharacterMatrix:
+    matrix = as_matrix(given)
+    matrix = matrix if ascertained is None else replace(matrix, ascertained=ascertained)
     check_matrix(matrix)
-    return get_engine(engine).score(matrix, matched_tree(matrix, tree), threads)
+    return matrix
+
+
+def _without(matrix: CharacterMatrix, empty: tuple[str, ...]) -> CharacterMatrix:
+    if len(matrix.taxa) - len(empty) < 3:
+        raise LexiphyloError(
+            f"a tree needs at least 3 taxa with data, but {some_of(empty)} has none; add more"
+        )
+    return matrix.select_taxa([name for name in matrix.taxa if name not in empty]) if empty else matrix

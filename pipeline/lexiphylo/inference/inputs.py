@@ -13,6 +13,14 @@ def check_matrix(matrix: CharacterMatrix) -> None:
         raise LexiphyloError(f"a tree needs at least 3 taxa, but the matrix has {len(matrix.taxa)}; add more")
     if not matrix.columns or matrix.cells.min() == MISSING:
         raise LexiphyloError("the matrix has no known cell; give it characters with the states 0 and 1")
+    if matrix.ascertained and not (matrix.cells == 1).any():
+        raise LexiphyloError("the matrix is ascertained but has no 1; give it characters that some taxon has")
+
+
+def without_data(matrix: CharacterMatrix) -> tuple[str, ...]:
+    """The taxa for which no character is known. In an ascertained matrix, one that no taxon has is none."""
+    known = (matrix.attested() if matrix.ascertained else matrix).cells.min(axis=1) != MISSING
+    return tuple(name for name, has_data in zip(matrix.taxa, known, strict=True) if not has_data)
 
 
 def matched_tree(matrix: CharacterMatrix, tree: Tree) -> Tree:

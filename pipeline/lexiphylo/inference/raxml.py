@@ -19,6 +19,7 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.inputs import check_matrix, matched_tree
+from lexiphylo.inference.model import Model
 from lexiphylo.inference.native.starts import starting_links
 from lexiphylo.inference.native.unrooted import to_tree
 from lexiphylo.matrix import CharacterMatrix
@@ -84,6 +85,12 @@ class RaxmlEngine:
     ) -> Fit:
         if len(matrix.taxa) < 4:
             raise LexiphyloError("RAxML-NG needs at least 4 taxa; add more, or use the engine 'native'")
+        if matrix.ascertained:
+            # Its ASC models also rule out characters that are 1 everywhere, and ignore missing cells.
+            raise LexiphyloError(
+                "RAxML-NG cannot correct for characters that no taxon has; use the engine 'native', "
+                "or do without the correction (--no-ascertained, or ascertained=False)"
+            )
         numbered = tuple(f"t{row}" for row in range(len(matrix.taxa)))
         phylip = format_phylip(CharacterMatrix(numbered, matrix.cells))[0].encode()
         options = {
@@ -115,7 +122,7 @@ class RaxmlEngine:
             if not (model and (log_likelihood := _LOG_LIKELIHOOD.search(log)) and tree_file.exists()):
                 raise _failure("left no result", command, log)
             tree = replace(read_tree(tree_file).select(numbered), leaves=matrix.taxa)
-        return Fit(tree, float(log_likelihood[1]), alpha=float(model[2]), frequency=float(model[1]))
+        return Fit(tree, float(log_likelihood[1]), Model(alpha=float(model[2]), frequency=float(model[1])))
 
     def _call(
         self, command: list[str], folder: Path | None = None, watch: Callable[[], None] | None = None

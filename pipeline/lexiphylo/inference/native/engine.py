@@ -5,8 +5,8 @@ import numpy as np
 from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.inputs import check_matrix, matched_tree
-from lexiphylo.inference.native.likelihood import Patterns
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
+from lexiphylo.inference.native.patterns import Patterns
 from lexiphylo.inference.native.progress import Journal
 from lexiphylo.inference.native.search import begin, carry_on
 from lexiphylo.inference.native.starts import starting_links
@@ -59,7 +59,7 @@ class NativeEngine:
 
 def _fit(matrix: CharacterMatrix, estimate: Estimate) -> Fit:
     tree = to_tree(matrix.taxa, estimate.links, estimate.lengths)
-    return Fit(tree, estimate.log_likelihood, estimate.alpha, estimate.frequency)
+    return Fit(tree, estimate.log_likelihood, estimate.model)
 
 
 def load_kernels() -> None:

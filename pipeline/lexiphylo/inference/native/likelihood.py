@@ -6,16 +6,16 @@ given the tips on one side of it. The factors that normalise these multiply to t
 
 import functools
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lexiphylo.inference.model import Model
 from lexiphylo.inference.native.unrooted import Floats, Integers, inner_kernel, slot_of
 from lexiphylo.kernels.compiling import kernel
 from lexiphylo.kernels.simd import convert, load, select, store
-from lexiphylo.matrix import MISSING, CharacterMatrix
+from lexiphylo.matrix import MISSING
 
 CATEGORIES = 4
 LEAST_ALPHA, GREATEST_ALPHA = 0.02, 100.0
@@ -28,56 +28,11 @@ _RESCALE = 1e140
 _LANES = 4
 
 
-@dataclass(frozen=True)
-class Patterns:
-    """A matrix's distinct columns and how often each occurs, padded to a multiple of BATCH."""
-
-    cells: NDArray[np.uint8]
-    counts: Floats
-    of_column: Integers
-
-    @staticmethod
-    def of(matrix: CharacterMatrix) -> "Patterns":
-        bits = np.vstack([_pack_rows(matrix.cells == state) for state in (0, 1)])
-        keys = np.ascontiguousarray(bits.T).view(f"V{len(bits)}").ravel()
-        _, first, of_column = np.unique(keys, return_index=True, return_inverse=True)
-        return Patterns._used(matrix.cells, first[of_column], np.ones(matrix.columns))
-
-    def resampled(self, columns: Integers, times: Integers) -> "Patterns":
-        """These columns of the matrix, each so many times."""
-        return Patterns._used(self.cells, self.of_column[columns[times > 0]], times[times > 0])
-
-    @staticmethod
-    def _used(cells: NDArray[np.uint8], of_column: Integers, times: Integers | Floats) -> "Patterns":
-        counts = np.bincount(of_column, times)
-        used = np.flatnonzero(counts)
-        width = len(used) + -len(used) % BATCH
-        padded, padded_counts = np.full((len(cells), width), MISSING, dtype=np.uint8), np.zeros(width)
-        padded[:, : len(used)], padded_counts[: len(used)] = cells.take(used, axis=1), counts[used]
-        return Patterns(padded, padded_counts, np.cumsum(counts > 0)[of_column] - 1)
-
-    @functools.cached_property
-    def states(self) -> Floats:
-        """How many cells of the matrix are 0, and how many 1."""
-        return np.array(
-            [((self.cells == state).sum(axis=0, dtype=np.int32) * self.counts).sum() for state in (0, 1)]
-        )
-
-
-def _pack_rows(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """Eight rows to a byte; np.packbits is ten times slower along this axis."""
-    packed = np.zeros((-(-len(mask) // 8), mask.shape[1]), dtype=np.uint8)
-    for bit in range(8):
-        rows = mask[bit::8].view(np.uint8)
-        packed[: len(rows)] += rows * np.uint8(1 << bit)
-    return packed
-
-
 @functools.lru_cache(maxsize=8)
-def decay_rates(alpha: float, frequency: float) -> Floats:
+def decay_rates(model: Model) -> Floats:
     """For each category, the r for which a branch of length t keeps a share exp(-r t) of what it is given."""
-    bounds = [0.0, *(_mean_below(alpha, step / CATEGORIES) for step in range(1, CATEGORIES)), 1.0]
-    return np.maximum(CATEGORIES * np.diff(bounds), 1e-12) / (2 * frequency * (1 - frequency))
+    bounds = [0.0, *(_mean_below(model.alpha, step / CATEGORIES) for step in range(1, CATEGORIES)), 1.0]
+    return np.maximum(CATEGORIES * np.diff(bounds), 1e-12) / model.memory
 
 
 @kernel

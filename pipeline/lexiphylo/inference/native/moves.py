@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lexiphylo.inference.model import SHORTEST
 from lexiphylo.inference.native.partials import (
     PATH,
     RADIUS,
@@ -26,8 +27,6 @@ from lexiphylo.inference.native.partials import (
 )
 from lexiphylo.inference.native.unrooted import (
     HELD,
-    LONGEST,
-    SHORTEST,
     Floats,
     Integers,
     as_bool,
@@ -110,24 +109,24 @@ def _set_length(layout: Layout, node: int, neighbour: int, length: float) -> Non
 
 
 @inner_kernel
-def _bounded(step: float, length: float) -> float:
+def _bounded(step: float, length: float, longest: float) -> float:
     """A step within the range where a quadratic can be trusted."""
     if length == HELD:
         return 0.0
-    return min(max(step, max(0.1 * length, SHORTEST) - length), min(4 * length + 0.01, LONGEST) - length)
+    return min(max(step, max(0.1 * length, SHORTEST) - length), min(4 * length + 0.01, longest) - length)
 
 
 @inner_kernel
-def _newton_step(sums: Floats, lengths: Lengths) -> tuple[Lengths, float]:
+def _newton_step(sums: Floats, lengths: Lengths, longest: float) -> tuple[Lengths, float]:
     """Better lengths from the slopes and curvature of `try_graft`, and the gain they promise."""
     by_x, by_y, by_z, xy, xz, yz = sums[1], sums[2], sums[3], sums[5], sums[6], sums[8]
     xx, yy, zz = sums[4] + 1e-3, sums[7] + 1e-3, sums[9] + 1e-3
     x = y = z = 0.0
     for _ in range(12):
         last_x, last_y = x, y
-        z = _bounded((by_z - xz * x - yz * y) * (1 / zz), lengths[2])
-        x = _bounded((by_x - xy * y - xz * z) * (1 / xx), lengths[0])
-        y = _bounded((by_y - xy * x - yz * z) * (1 / yy), lengths[1])
+        z = _bounded((by_z - xz * x - yz * y) * (1 / zz), lengths[2], longest)
+        x = _bounded((by_x - xy * y - xz * z) * (1 / xx), lengths[0], longest)
+        y = _bounded((by_y - xy * x - yz * z) * (1 / yy), lengths[1], longest)
         if xx * (x - last_x) ** 2 + yy * (y - last_y) ** 2 < 1e-4:
             break
     gain = (
@@ -146,7 +145,7 @@ def _fit_graft(
         rise = try_graft(partials, rows, lengths, joined)
         if rise > best_rise - tolerance:
             best, best_rise = lengths, rise
-            lengths, gain = _newton_step(partials.sums, lengths)
+            lengths, gain = _newton_step(partials.sums, lengths, partials.longest)
             if gain < tolerance or rise + 1.5 * gain < wanted:
                 return lengths, rise + gain
         else:
@@ -223,7 +222,7 @@ def _move(
         following = links[node, facing[node]]
         facing[node], touched[node], node = -1, True, following
     regraft(links, junction, slot, near, far)
-    _set_length(layout, origin[0], origin[1], min(old[0] + old[1], LONGEST))
+    _set_length(layout, origin[0], origin[1], min(old[0] + old[1], partials.longest))
     _focus(partials, layout, junction)
     return _graft(partials, layout, junction, (near, far, origin[2]), fitted, joined)
 

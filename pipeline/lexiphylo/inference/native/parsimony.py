@@ -16,10 +16,7 @@ _WORDS = 4
 
 def state_sets(matrix: CharacterMatrix) -> StateSets:
     """The tips' sets, over the characters that can tell trees apart."""
-    informative = np.all(
-        [(matrix.cells == state).sum(axis=0, dtype=np.int32) > 1 for state in (0, 1)], axis=0
-    )
-    cells = matrix.cells.compress(informative, axis=1)
+    cells = matrix.cells.compress(matrix.informative(), axis=1)
     cells = np.pad(cells, ((0, 0), (0, -cells.shape[1] % (64 * _WORDS))))
     return np.stack([np.packbits(cells != other, axis=1) for other in (1, 0)], axis=1).view(np.uint64)
 

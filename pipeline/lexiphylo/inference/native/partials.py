@@ -56,6 +56,7 @@ class Partials(NamedTuple):
     arrivals: NDArray[np.int64]
     thread: int
     first_tile: int
+    longest: float
 
 
 @inner_kernel

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lexiphylo.inference.engine import ENGINE_VERSION, Checkpoint, Start
+from lexiphylo.inference.model import Model
 from lexiphylo.inference.native.optimiser import Estimate
 from lexiphylo.matrix import CharacterMatrix
 
@@ -29,7 +30,9 @@ class Journal:
         self, checkpoint: Checkpoint | None, matrix: CharacterMatrix, start: Start, seed: int
     ) -> None:
         self._checkpoint, self._saved_at = checkpoint, time.monotonic()
-        self._search = hashlib.sha256(repr((ENGINE_VERSION, start, int(seed), matrix.cells.shape)).encode())
+        self._search = hashlib.sha256(
+            repr((ENGINE_VERSION, start, int(seed), matrix.cells.shape, matrix.ascertained)).encode()
+        )
         if checkpoint is not None:
             self._search.update(matrix.cells.data)
 
@@ -44,6 +47,7 @@ class Journal:
             name: np.array(value) if isinstance(value, list) else value
             for name, value in fields["best"].items()
         }
+        best["model"] = Model(**best["model"])
         return Progress(**fields | {"best": Estimate(**best)})
 
     def save(self, progress: Progress, interval: float) -> None:

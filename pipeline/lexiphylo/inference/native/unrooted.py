@@ -10,13 +10,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from lexiphylo.inference.model import LONGEST, SHORTEST
 from lexiphylo.kernels.compiling import kernel
 from lexiphylo.trees.tree import Tree
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
-SHORTEST, LONGEST = 1e-6, 100.0
 #: The length of a branch that only resolves a polytomy. It is never fitted, and never reported.
 HELD = 1e-12
 
@@ -63,8 +63,8 @@ def scaled(lengths: Floats, factor: float | Floats) -> Floats:
     return np.where(lengths == HELD, HELD, lengths * factor)
 
 
-def bounded(lengths: Floats) -> Floats:
-    return np.where(lengths == HELD, HELD, lengths.clip(SHORTEST, LONGEST))
+def bounded(lengths: Floats, longest: float) -> Floats:
+    return np.where(lengths == HELD, HELD, lengths.clip(SHORTEST, longest))
 
 
 def to_tree(taxa: Sequence[str], links: Integers, lengths: Floats | None = None) -> Tree:
