@@ -1,8 +1,5 @@
 """numba's settings for every kernel, and a disk cache that many processes can share."""
 
-import functools
-import hashlib
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,36 +10,24 @@ from filelock import FileLock
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from lexiphylo.kernels.identity import code_identity
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 #: Lets sums be reordered and fused, so that loops vectorise, but keeps infinities and NaN meaningful.
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 
-@functools.cache
-def _source_digest(module_name: str) -> str:
-    """Hash a module together with the modules whose compiled functions it imports."""
-    module = sys.modules[module_name]
-    imported = {
-        value.__module__
-        for value in vars(module).values()
-        if type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__")
-    }
-    ours = sorted(name for name in imported - {module_name} if name.startswith("lexiphylo."))
-    source = Path(str(module.__file__)).read_bytes()
-    return hashlib.sha256(source + "".join(map(_source_digest, ours)).encode()).hexdigest()
-
-
 class _SharedCache(FunctionCache):
     """numba's cache, repaired.
 
     Its index is not safe against concurrent writers (numba issue 4807) or a save that is cut short, and it
-    does not notice when a function that was compiled in from another file has changed. A cache that cannot
-    be used, as on a full disk, costs only time.
+    does not notice when a function or constant that was compiled in from another file has changed. A cache
+    that cannot be used, as on a full disk, costs only time.
     """
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        return (*super()._index_key(sig, codegen), _source_digest(self._py_func.__module__))
+        return (*super()._index_key(sig, codegen), code_identity(self._py_func.__module__))
 
     def _lock(self) -> FileLock:
         return FileLock(Path(self.cache_path) / "kernels.lock")

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lexiphylo.inference.engine import ENGINE_VERSION, Checkpoint, Start
+from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.model import Model
 from lexiphylo.inference.native.optimiser import Estimate
+from lexiphylo.kernels.identity import code_identity
 from lexiphylo.matrix import CharacterMatrix
 
 
@@ -30,10 +31,12 @@ class Journal:
         self, checkpoint: Checkpoint | None, matrix: CharacterMatrix, start: Start, seed: int
     ) -> None:
         self._checkpoint, self._saved_at = checkpoint, time.monotonic()
-        self._search = hashlib.sha256(
-            repr((ENGINE_VERSION, start, int(seed), matrix.cells.shape, matrix.ascertained)).encode()
-        )
+        self._search = hashlib.sha256()
         if checkpoint is not None:
+            code = code_identity("lexiphylo.inference.native.engine")
+            self._search.update(
+                repr((code, start, int(seed), matrix.cells.shape, matrix.ascertained)).encode()
+            )
             self._search.update(matrix.cells.data)
 
     def load(self) -> Progress | None:
