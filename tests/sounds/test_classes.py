@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexiphylo.sounds.alphabet import ASJP
-from lexiphylo.sounds.classes import classify, sound_class
+from lexiphylo.sounds.classes import sound_class
+from lexiphylo.sounds.tokens import classify
 
 
 @pytest.mark.parametrize(

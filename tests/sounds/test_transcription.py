@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lexiphylo.sounds.alphabet import ASJP
-from lexiphylo.sounds.transcription import segment_ipa, split_cell, transcribe
+from lexiphylo.sounds.transcription import split_cell, transcribe
 
 
 @pytest.mark.parametrize(
@@ -46,11 +46,11 @@ def test_a_slash_between_segments_is_no_synonym():
         ("k͡pã̰ma⁵⁵", "k͡p ã̰ m a"),
         ("pfɛɐ̯t", "pf ɛ ɐ̯ t"),
         ("Ma-ta+ʔ\u200b", "m a t a ʔ"),
-        ("ˀbat'a", "ˀb a t a"),
+        ("ˀbat'a", "ˀb a t' a"),
     ],
 )
 def test_segments(word, sounds):
-    assert segment_ipa(word) == sounds.split()
+    assert transcribe(word)[0] == sounds.split()
 
 
 def test_asjp_code():

@@ -11,7 +11,7 @@ from tests.wordlist.workbooks import workbook
 
 from lexiphylo.corpus.simulation.simulate import write_cldf
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.sounds.transcription import segment_ipa
+from lexiphylo.sounds.transcription import tokenise
 from lexiphylo.wordlist import grid, requirements
 from lexiphylo.wordlist.reading import read_wordlist
 
@@ -55,7 +55,7 @@ def with_column(rows, *cells):
 
 
 def spaced(word):
-    return " ".join(segment_ipa(word))
+    return " ".join(tokenise(word))
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_lingpy_files_do_not_quote(read):
 
 def test_frames(clean):
     pandas = pytest.importorskip("pandas")
-    tokens = [(*word[:2], segment_ipa(word[2])) for word in WORDS]
+    tokens = [(*word[:2], tokenise(word[2])) for word in WORDS]
     for frame in (
         pl.DataFrame(tokens, schema=["language", "concept", "segments"], orient="row"),
         pandas.DataFrame(ACROSS[1:], columns=ACROSS[0]).replace("", None).set_index("Concept"),

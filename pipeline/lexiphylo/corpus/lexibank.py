@@ -7,7 +7,8 @@ import polars as pl
 
 from lexiphylo.corpus.cldf import Cldf, open_cldf
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.sounds.classes import classify, unusable
+from lexiphylo.sounds.classes import unusable
+from lexiphylo.sounds.tokens import classify
 
 _ENTRY_COLUMNS = ("form_id", "doculect", "language", "concept", "concepticon_id", "form", "segments", "asjp")
 

@@ -3,6 +3,7 @@
 The model is read from lingpy's data files, because importing lingpy takes seconds.
 """
 
+import contextlib
 import functools
 import importlib.util
 import unicodedata
@@ -14,11 +15,14 @@ from lexiphylo.errors import LexiphyloError
 from lexiphylo.sounds.alphabet import ASJP, MAX_WORD_LENGTH
 
 BOUNDARIES = "+_#◦·-.=‿"
-STRESS = "ˈˌ'"
+STRESS = "ˈˌ"
 TIES = "\u0361\u035c"
 
 #: A stop and a fricative in one segment, by their classes. lingpy knows most only with a tie bar.
 AFFRICATES = {"ts": "c", "dz": "c", "tS": "C", "dZ": "j", "t8": "C"}
+
+#: Letters that lingpy lacks, and the ones that they evidently stand for. The schwa is Cyrillic.
+_EVIDENT = {"ɂ": "ʔ", "ꞌ": "ʔ", "ƚ": "ɬ", "ә": "ə", "ǝ": "ə", "ʜ": "ħ"}
 
 #: lingpy reads this tilde as n, but in Lexibank it is a stray mark.
 _JUNK = "∼"
@@ -53,20 +57,24 @@ def tones() -> frozenset[str]:
 @functools.cache
 def diacritics() -> frozenset[str]:
     """The characters that modify a sound without being one."""
-    listed = frozenset(_model_file("dvt/diacritics").replace("\n", "") + TIES + "’")
+    listed = frozenset(_model_file("dvt/diacritics").replace("\n", "") + TIES + "'’‘")
     return listed - {"-", " "} - tones() - _classes().keys()
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def letter_class(letter: str) -> str | None:
-    """The class of one character. An accented letter that lingpy lacks counts as the plain one."""
-    return _classes().get(letter) or _classes().get(unicodedata.normalize("NFKD", letter)[:1])
+    """The class of one character. An accented or hooked letter that lingpy lacks counts as plain."""
+    plain = unicodedata.normalize("NFKD", letter)[:1]
+    if letter.islower() and (name := unicodedata.name(letter, "")).startswith("LATIN"):
+        with contextlib.suppress(KeyError):
+            plain = unicodedata.lookup(name.partition(" WITH ")[0]) if plain == letter else plain
+    return _classes().get(letter) or _classes().get(_EVIDENT.get(letter, plain))
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def sound_class(segment: str) -> str | None:
-    """A segment's ASJP class; "" for a tone or a boundary; None if it is unknown."""
-    # In `source/target`, the target is what the compiler wants analysed.
-    sound = unicodedata.normalize("NFC", segment).rpartition("/")[2].strip(BOUNDARIES)
+    """One sound's ASJP class; "" for a tone or a boundary; None if it is unknown."""
+    sound = unicodedata.normalize("NFC", segment).strip(BOUNDARIES)
     letters = [letter for letter in sound if letter not in tones() and letter not in STRESS]
     if not letters:
         return ""
@@ -83,16 +91,6 @@ def is_one_sound(start: str, letter: str) -> bool:
     return (
         f"{letter_class(letters[0])}{letter_class(letter)}" in AFFRICATES or letters[0] + letter in _classes()
     )
-
-
-def classify(segments: pl.Series) -> tuple[pl.Series, pl.DataFrame]:
-    """Words of space-separated segments as ASJP strings, and a count of each unknown segment."""
-    tokens = segments.str.extract_all(r"\S+")
-    counts = tokens.explode().drop_nulls().alias("segment").value_counts().cast({"count": pl.Int64})
-    classes = pl.Series([sound_class(segment) for segment in counts["segment"]], dtype=pl.String)
-    known = pl.element().replace_strict(counts["segment"], classes, default=None, return_dtype=pl.String)
-    unknown = counts.filter(classes.is_null()).sort("count", "segment", descending=[True, False])
-    return tokens.list.eval(known).list.join("").alias("asjp"), unknown
 
 
 def unusable(asjp: pl.Expr) -> pl.Expr:

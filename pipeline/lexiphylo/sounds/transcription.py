@@ -1,22 +1,13 @@
 """What a linguist types into a cell: synonyms, brackets, comments, and IPA with or without spaces."""
 
-import functools
 import re
 import unicodedata
+from typing import NamedTuple
 
 import polars as pl
 
-from lexiphylo.sounds.alphabet import ASJP
-from lexiphylo.sounds.classes import (
-    BOUNDARIES,
-    STRESS,
-    TIES,
-    diacritics,
-    is_one_sound,
-    letter_class,
-    sound_class,
-    tones,
-)
+from lexiphylo.sounds.classes import letter_class
+from lexiphylo.sounds.tokens import GLOTTALS, cut, read_token
 
 _MISSING = re.compile(
     r"[\s\-–—−?.…*_/\[\]Ø∅]*|#?[Nn]/[Aa]|XXX|(?i:\(none\)|[(\[]?"
@@ -33,16 +24,39 @@ _SPELT_OUT = re.compile(
 )
 _BESIDE_BRACKETS = re.compile(r"\s\[|\]\s")
 _SYNONYMS = re.compile(r"[,;\n，；、]|(?<=[\]⟩/])\s*(?=[\[⟨])|\s/\s")
-_NASAL_ONSETS = "ᵐⁿᵑᶮᶯᶬᶰ"
 
-#: ASJP's own letters where they differ from lingpy's, which has no class for dental n or voiced q.
-_FROM_ASJP = str.maketrans({"5": "H", "3": "I", "4": "n", "X": "G", "G": "q"})
+#: The letters of ASJP code that IPA writes otherwise.
+_ASJP_IN_IPA = dict(
+    zip("8cSZCjT5yNGX7L43E", "θ ts ʃ ʒ tʃ dʒ c ɲ j ŋ ɢ χ ʔ ɬ n̪ ə ɛ".split(), strict=True)  # noqa: SIM905
+) | {letter: letter for letter in "pbfvmwtdsznrlkgxqh!ieauo"}
 
-#: Modifiers for nasal and glottalised sounds, the mark of a loan, and word boundaries.
-_ASJP_MARKS = re.compile(r'[*"%\s\-+]')
+#: `~` and `$` join the two or three letters before them into one sound, which the first stands for.
+#: `*` and `"` mark nasal and glottalised sounds.
+_ASJP_SOUND = re.compile(r'(?:(?:[^+][*"]*){3}\$|(?:[^+][*"]*){2}~|.)[*"]*')
 
-#: ASJP's `~` and `$` join the two or three letters before them into one sound, which the first stands for.
-_ASJP_SOUND = re.compile(r"(.)(?:..\$|.~)?")
+_GLOTTAL_MARK = re.compile(f"[7{''.join(GLOTTALS)}]")
+_VOWELS = frozenset("ieEIauo")
+
+
+class Habits(NamedTuple):
+    """What a language's transcriber means by marks that have two uses. Otherwise both are glottal stops."""
+
+    digits_are_tones: bool = False
+    apostrophe_is_stress: bool = False
+
+
+def habits(cells: pl.Expr) -> list[pl.Expr]:
+    """The `Habits` that one language's cells show. Only stress opens a word before a consonant."""
+    stressed = cells.str.contains(r"(^|[/\[,;] ?)' ?[b-df-hj-np-tv-zðθŋʃʒ]")
+    return [
+        cells.str.contains("[0-689]").mean().gt(0.25).alias("digits_are_tones"),
+        stressed.mean().gt(0.05).alias("apostrophe_is_stress"),
+    ]
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell only says that there is no word."""
+    return bool(_MISSING.fullmatch(cell))
 
 
 def split_cell(cell: str, *, segmented: bool = False, asjp: bool = False) -> list[str]:
@@ -77,61 +91,75 @@ def is_beside_brackets(word: str) -> bool:
 
 def transcribe(word: str, asjp: bool = False) -> tuple[list[str], str, list[str]]:
     """A word's sounds, their ASJP classes, and the symbols in it that are not known sounds."""
-    if asjp:
-        sounds = segment_asjp(word)
-        classes = [sound if sound in ASJP else None for sound in sounds]
-    else:
-        sounds = segment_ipa(word)
-        classes = list(map(sound_class, sounds))
-    if all(classes):
-        return sounds, "".join(filter(None, classes)), []
-    known = [sound for sound, name in zip(sounds, classes, strict=True) if name]
+    tokens = list(map(read_token, tokenise_asjp(word) if asjp else tokenise(word)))
     return (
-        known,
-        "".join(filter(None, classes)),
-        [sound for sound, name in zip(sounds, classes, strict=True) if name is None],
+        [sound for token in tokens for sound in token.sounds],
+        "".join(token.classes for token in tokens),
+        [symbol for token in tokens for symbol in token.unknown],
     )
 
 
-def segment_ipa(word: str) -> list[str]:
-    """Cut a word into sounds. Spaces always cut, so `t s` stays two sounds where `ts` is one.
+def tokenise(word: str, segmented: bool = False, habits: Habits = Habits()) -> list[str]:  # noqa: B008
+    """A word's segments, tones and boundaries. Those of a `segmented` word stay as they were written.
 
-    Diphthongs are cut too, so that a word has the same sounds whether or not it came segmented.
+    Otherwise a space or a hyphen is a boundary, and a diphthong is two segments.
     """
-    return [sound for chunk in word.split() for sound in _segment_chunk(chunk)]
-
-
-def segment_asjp(word: str) -> list[str]:
-    """Cut a word in ASJP code into the letters of `lexiphylo.sounds.alphabet.ASJP`."""
-    return _ASJP_SOUND.findall(_ASJP_MARKS.sub("", word).translate(_FROM_ASJP))
-
-
-@functools.lru_cache(maxsize=1 << 12)
-def _segment_chunk(chunk: str) -> tuple[str, ...]:
-    chunk = chunk.rpartition("/")[2]
-    if chunk.startswith("<") and chunk.endswith(">"):
-        # Lexibank's mark for a grapheme that it could not convert.
-        return (chunk,)
-    sounds: list[str] = []
-    onset, is_open = "", False
-    for character in chunk:
-        if unicodedata.category(character) == "Cf" or character in STRESS or character == "*":
-            continue
-        if character in BOUNDARIES or character in tones():
-            is_open = False
-        elif character in diacritics() or unicodedata.combining(character):
-            if is_open and character not in _NASAL_ONSETS:
-                sounds[-1] += character
-            else:
-                onset += character
+    if segmented:
+        tokens = ["+" if token in ("-", "=") else token for token in word.split()]
+        return _spell_glottals(tokens, habits) if "7" in word or "'" in word else tokens
+    tokens = []
+    for chunk in word.split():
+        if "/" in chunk:
+            tokens.append(chunk)
+        elif _GLOTTAL_MARK.search(chunk):
+            tokens += _cut_at_glottals(chunk, habits)
         else:
-            # Spreadsheets capitalise what is typed into them.
-            letter = character if letter_class(character) else character.lower()
-            if is_open and not onset and (sounds[-1][-1] in TIES or is_one_sound(sounds[-1], letter)):
-                sounds[-1] += letter
-            else:
-                sounds.append(onset + letter)
-            onset, is_open = "", True
-    if onset and sounds:
-        sounds[-1] += onset
-    return tuple(sounds) or ((onset,) if onset else ())
+            tokens += cut(chunk)
+        tokens.append("+")
+    return _inner_boundaries(tokens)
+
+
+def tokenise_asjp(word: str) -> list[str]:
+    """The segments of a word in ASJP code, each with its IPA after a slash where that differs."""
+    tokens = []
+    for sound in _ASJP_SOUND.findall(re.sub(r"[\s\-]+", "+", word.replace("%", "").lstrip('*"'))):
+        ipa = (_ASJP_IN_IPA | {"+": "+"}).get(sound[0], f"<{sound[0]}>")
+        tokens.append(ipa if ipa == sound or ipa[0] == "<" else f"{sound}/{ipa}")
+    return _inner_boundaries(tokens)
+
+
+def _inner_boundaries(tokens: list[str]) -> list[str]:
+    kept: list[str] = []
+    for token in tokens:
+        if token != "+" or (kept and kept[-1] != "+"):
+            kept.append(token)
+    return kept[:-1] if kept and kept[-1] == "+" else kept
+
+
+def _spell_glottals(tokens: list[str], habits: Habits) -> list[str]:
+    """Write into each token that is a lone 7 or apostrophe what it means here."""
+    spelt = list(tokens)
+    for at, token in enumerate(tokens):
+        if token == "7" and (at == 0 or not habits.digits_are_tones):
+            spelt[at] = "7/ʔ"
+        elif token == "'" and habits.apostrophe_is_stress and at < len(tokens) - 1:
+            spelt[at] = "'/"
+    return spelt
+
+
+def _cut_at_glottals(chunk: str, habits: Habits) -> list[str]:
+    """After a consonant an apostrophe marks an ejective. Elsewhere it is a sound, as 7 is."""
+    tokens, start = list[str](), 0
+    if habits.apostrophe_is_stress:
+        chunk = re.sub("'(?=.)", "ˈ", chunk)
+    for found in _GLOTTAL_MARK.finditer(chunk):
+        mark, at = found[0], found.start()
+        if mark == "7":
+            is_sound = (at == 0 or not habits.digits_are_tones) and not re.search("[0-689]7|7[0-689]", chunk)
+        else:
+            before = next(filter(None, map(letter_class, reversed(chunk[start:at]))), None)
+            is_sound = before is None or before in _VOWELS
+        if is_sound:
+            tokens += [*cut(chunk[start:at]), f"{mark}/{GLOTTALS.get(mark, 'ʔ')}"]
+            start = at + 1
+    return [*tokens, *cut(chunk[start:])]
