@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Modules are compiled on first use rather than all at install, and the tests start many processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-servers schemas model
+.PHONY: install demo test test-servers test-programs schemas model
 
 install: .venv/installed
 
@@ -26,6 +26,10 @@ test: install
 test-servers: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[kubernetes]'
 	$(BIN)/pytest -m servers
+
+# Needs Debian's mrbayes, beast2-mcmc, iqtree, figtree and r-cran-ape.
+test-programs: install
+	$(BIN)/pytest -m programs tests/programs
 
 schemas: install
 	$(BIN)/python -m lexiphylo.workflow.contracts
