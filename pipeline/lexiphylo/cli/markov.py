@@ -24,9 +24,9 @@ _SHOWN = 10
 
 
 def _given_tree(text: str) -> "Tree":
-    from lexiphylo.trees.newick import parse_newick, read_tree
+    from lexiphylo.trees.loading import as_tree
 
-    return parse_newick(text) if text.lstrip().startswith("(") else read_tree(text)
+    return as_tree(text)
 
 
 def _built_tree(data: "SyntaxData", distance: str = "logdet", method: str = "nj") -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
 
 PLACEMENT = pl.Schema(
@@ -74,26 +75,26 @@ def _clades(tree: Tree, family_of: Mapping[str, str]) -> _Clades | None:
     return _Clades(tree.select(classified), family_of) if classified else None
 
 
-def family_placement(tree: Tree, family_of: Mapping[str, str]) -> pl.DataFrame:
+def family_placement(tree: TreeLike, family_of: Mapping[str, str]) -> pl.DataFrame:
     """A row for each leaf that has a family, in the tree's order.
 
     `outside` tells whether it lies outside its family's home. `placed_with` is the family it sits among,
     which is its own unless it is outside.
     """
-    if not (clades := _clades(tree, family_of)):
+    if not (clades := _clades(as_tree(tree), family_of)):
         return pl.DataFrame(schema=PLACEMENT)
     hosts = {name: clades.families[clades.placed_with(leaf)] for leaf, name in enumerate(clades.tree.leaves)}
     rows = [(name, family_of[name], host != family_of[name], host) for name, host in hosts.items()]
     return pl.DataFrame(rows, schema=PLACEMENT, orient="row")
 
 
-def family_monophyly(tree: Tree, family_of: Mapping[str, str]) -> pl.DataFrame:
+def family_monophyly(tree: TreeLike, family_of: Mapping[str, str]) -> pl.DataFrame:
     """A row for each family with at least two `languages` in the tree, largest first.
 
     `outside` counts its languages that lie outside its home, and `intruders` the others that lie inside. It
     is `monophyletic` if there are neither.
     """
-    if not (clades := _clades(tree, family_of)):
+    if not (clades := _clades(as_tree(tree), family_of)):
         return pl.DataFrame(schema=MONOPHYLY)
     at_home = clades.members[clades.homes, np.arange(len(clades.families))]
     outside, intruders = clades.totals - at_home, clades.sizes[clades.homes] - at_home

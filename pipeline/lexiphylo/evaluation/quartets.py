@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.kernels.compiling import kernel
+from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
 
 #: More than Glottolog has languoids, and few enough that every count fits 64 bits.
@@ -33,12 +34,12 @@ class Quartets:
         return self.different / (self.same + self.different) if self.same or self.different else None
 
 
-def gqd(tree: Tree, reference: Tree) -> float | None:
+def gqd(tree: TreeLike, reference: TreeLike) -> float | None:
     """Among the quartets resolved in both trees, the share resolved differently; None if there are none.
 
     Leaves that only one tree has are left out. Roots and branch lengths play no part.
     """
-    return count_quartets(tree, reference).gqd
+    return count_quartets(as_tree(tree), as_tree(reference)).gqd
 
 
 def count_quartets(tree: Tree, reference: Tree) -> Quartets:

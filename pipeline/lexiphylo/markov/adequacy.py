@@ -15,7 +15,7 @@ from lexiphylo.markov.model import MarkovModel
 from lexiphylo.markov.sites import require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
-from lexiphylo.trees.tree import Tree
+from lexiphylo.trees.loading import TreeLike
 
 TESTS = ("rank", "independence", "neighbours")
 FEWEST_REPLICATES, MOST_REPLICATES = 19, 100_000
@@ -42,7 +42,7 @@ class Adequacy:
 
 
 def check_markov_model(
-    matrix: CharacterMatrix, tree: Tree | None = None, replicates: int = 199, seed: int = 0
+    matrix: CharacterMatrix, tree: TreeLike | None = None, replicates: int = 199, seed: int = 0
 ) -> Adequacy:
     """Test flattening rank and site independence. Each replicate has the data's gaps, and is fitted anew.
 

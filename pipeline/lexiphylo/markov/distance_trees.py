@@ -18,6 +18,7 @@ from lexiphylo.markov.distances import (
 from lexiphylo.markov.sites import SiteRule, choose_sites, require_languages, side_of
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.clustering import Joining, complete_linkage, neighbour_joining, upgma
+from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
 
 #: Every tie is followed up to this many languages, trees and joins; beyond, a few tie-breaks are drawn.
@@ -155,6 +156,7 @@ def heterotachy(matrix: CharacterMatrix, sites: SiteRule = "pairwise") -> Hetero
     return Heterotachy(by_covariance, nearest, only_covariance, only_logdet)
 
 
-def on_languages(tree: Tree, matrix: CharacterMatrix) -> Tree:
+def on_languages(tree: TreeLike, matrix: CharacterMatrix) -> Tree:
     """The tree pruned to the matrix's languages, its leaves in their order."""
+    tree = as_tree(tree)
     return tree if tree.leaves == matrix.taxa else tree.select(matrix.taxa)

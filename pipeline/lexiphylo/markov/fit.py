@@ -12,7 +12,7 @@ from lexiphylo.markov.distances import MOST_LANGUAGES, Floats
 from lexiphylo.markov.model import MarkovModel
 from lexiphylo.markov.sites import require_languages
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees.tree import Tree
+from lexiphylo.trees.loading import TreeLike
 
 #: Probabilities are held as log-odds within this bound, so none comes nearer than 2e-9 to 0 or 1.
 _BOUND = 20.0
@@ -41,7 +41,7 @@ class MarkovFit:
 
 
 def fit_markov_model(
-    matrix: CharacterMatrix, tree: Tree | None = None, starts: int = 8, seed: int = 0
+    matrix: CharacterMatrix, tree: TreeLike | None = None, starts: int = 8, seed: int = 0
 ) -> MarkovFit:
     """Fit a 2 x 2 matrix to each branch of the tree (by default logdet's). Unset cells are summed over."""
     require_languages(matrix, 3, MOST_LANGUAGES, "the fit")

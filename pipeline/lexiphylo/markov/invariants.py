@@ -13,6 +13,7 @@ from lexiphylo.markov.distances import Floats
 from lexiphylo.markov.flattenings import Patterns, distance_to_rank_two, eriksson_tree
 from lexiphylo.markov.sites import require_languages
 from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.trees.loading import TreeLike
 from lexiphylo.trees.tree import Tree
 
 MOST_MINORS = 10**10
@@ -29,11 +30,11 @@ class Invariants:
     rank_distances: dict[int, float]
 
 
-def tree_invariants(matrix: CharacterMatrix, trees: Sequence[Tree]) -> list[Invariants]:
+def tree_invariants(matrix: CharacterMatrix, trees: Sequence[TreeLike]) -> list[Invariants]:
     """Each tree's invariants on the sites set in all languages, in the order given. Smaller is better."""
     patterns = Patterns.of(matrix)
-    trees = [on_languages(tree, matrix) for tree in trees]
-    splits_of = [sorted(tree.splits()) for tree in trees]
+    pruned = [on_languages(tree, matrix) for tree in trees]
+    splits_of = [sorted(tree.splits()) for tree in pruned]
     if any(len(splits) < len(matrix.taxa) - 3 for splits in splits_of):
         raise LexiphyloError("a tree with a polytomy has fewer invariants and would win unfairly; resolve it")
     splits = {split for splits in splits_of for split in splits}
@@ -50,11 +51,11 @@ def tree_invariants(matrix: CharacterMatrix, trees: Sequence[Tree]) -> list[Inva
             max(map(linf.__getitem__, own)),
             {s: distance[s] for s in own},
         )
-        for tree, own in zip(trees, splits_of, strict=True)
+        for tree, own in zip(pruned, splits_of, strict=True)
     ]
 
 
-def rank_trees(matrix: CharacterMatrix, trees: Sequence[Tree] | None = None) -> list[Invariants]:
+def rank_trees(matrix: CharacterMatrix, trees: Sequence[TreeLike] | None = None) -> list[Invariants]:
     """The distinct candidates by `l1`: by default the tied logdet trees, covariance's and Eriksson's."""
     if trees is None:
         patterns, built = Patterns.of(matrix), distance_tree(matrix)

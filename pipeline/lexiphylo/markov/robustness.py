@@ -13,6 +13,7 @@ from lexiphylo.markov.distances import Floats, correlations, indicators, joint_c
 from lexiphylo.markov.sites import SiteRule, choose_sites, require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.trees.clustering import complete_linkage
+from lexiphylo.trees.loading import TreeLike
 from lexiphylo.trees.tree import Tree
 
 MOST_LANGUAGES = 3000
@@ -46,7 +47,7 @@ class SiteClusters:
 
 def subsample_stability(
     matrix: CharacterMatrix,
-    tree: Tree | None = None,
+    tree: TreeLike | None = None,
     distance: str = "logdet",
     sites: SiteRule = "pairwise",
     trials: int = 1000,
@@ -99,7 +100,7 @@ def subsample_stability(
 
 def site_influence(
     matrix: CharacterMatrix,
-    tree: Tree | None = None,
+    tree: TreeLike | None = None,
     distance: str = "logdet",
     sites: SiteRule = "pairwise",
     flips: int = 10,

@@ -5,12 +5,26 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.trees.names import quote_name
+
+#: What ete3 gives a branch for which it is told no length, or no support.
+_ETE3_DEFAULT = 1.0
+
+
+@runtime_checkable
+class Ete3Node(Protocol):
+    """What is read of an ete3 tree, so that ete3 need not be imported to recognise one."""
+
+    name: str
+    dist: float
+    support: float
+    children: list[Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +76,52 @@ class Tree:
                 new_parents.append(-1)
         length[kept[-1]] = backing[kept[-1]] = backing[: len(leaves)] = np.nan
         return Tree(tuple(leaves), np.array(new_parents, dtype=np.int32), length[kept], backing[kept])
+
+    @staticmethod
+    def from_ete3(root: Ete3Node) -> "Tree":
+        """An ete3 tree, or the part below one of its nodes.
+
+        ete3 writes 1 for what it does not know. So lengths that are all 1 are unknown, and so is a support
+        of 1, unless the others are shares of 1.
+        """
+        nodes, above = [root], [-1]
+        for at, node in enumerate(nodes):
+            nodes += node.children
+            above += [at] * len(node.children)
+        order = np.argsort([bool(node.children) for node in nodes], kind="stable")
+        names = [str(node.name or "") for node in nodes if not node.children]
+        if not all(names):
+            raise LexiphyloError("a leaf of the ete3 tree has no name; name or remove it")
+        lengths, support = np.array([(node.dist, node.support) for node in nodes], dtype=np.float64).T
+        if (lengths[1:] == _ETE3_DEFAULT).all():
+            lengths[:] = np.nan
+        support[~((support >= 0) & (support <= 100))] = np.nan
+        if (support > 1).any() or not ((support > 0) & (support < 1)).any():
+            support = np.where(support == _ETE3_DEFAULT, np.nan, support / 100)
+        parents = np.append(np.argsort(order), -1)[np.array(above)[order]]
+        return Tree.from_parents(names, parents, lengths[order], support[order])
+
+    def to_ete3(self) -> Any:
+        """The same tree in ete3, with support in per cent, and with `filled_lengths`."""
+        import ete3
+
+        nodes = [ete3.Tree(name=name) for name in self.leaves]
+        nodes += [ete3.Tree() for _ in self.parents[len(nodes) :]]
+        lengths, support = self.filled_lengths().tolist(), (100 * self.support).round(10).tolist()
+        for node, below, length, percent in zip(nodes, self.children, lengths, support, strict=True):
+            for child in below:
+                node.add_child(nodes[child])
+            node.dist = _ETE3_DEFAULT if math.isnan(length) else length
+            if not math.isnan(percent):
+                # A support of just 1% must not pass for the default.
+                node.support = math.nextafter(percent, 100) if percent == _ETE3_DEFAULT else percent
+        nodes[-1].dist = 0.0
+        return nodes[-1]
+
+    def filled_lengths(self) -> NDArray[np.float64]:
+        """The lengths with 0 for those unknown, unless all are. Other programs would take them for 1."""
+        known = ~np.isnan(self.lengths)
+        return np.append(np.where(known | ~known.any(), self.lengths, 0.0)[:-1], np.nan)
 
     @property
     def root(self) -> int:
@@ -115,16 +175,21 @@ class Tree:
     @property
     def newick(self) -> str:
         """Support, where known, is each inner node's label, as a percentage."""
-        text = dict(enumerate(map(quote_name, self.leaves)))
-        for node, (length, support) in enumerate(
-            zip(self.lengths.tolist(), self.support.tolist(), strict=True)
-        ):
+        return self.newick_with(list(map(quote_name, self.leaves)))
+
+    def newick_with(self, leaves: Sequence[str]) -> str:
+        """Newick in which the leaves are written just so."""
+        support = self.support[len(leaves) :].tolist()
+        return self.bracketed([*leaves, *("" if math.isnan(s) else f"{100 * s:.0f}" for s in support)]) + ";"
+
+    def bracketed(self, labels: Sequence[str]) -> str:
+        """Newick without its semicolon, given the text that stands before each node's length."""
+        text: dict[int, str] = {}
+        for node, (label, length) in enumerate(zip(labels, self.lengths.tolist(), strict=True)):
             if below := self.children[node]:
-                label = "" if math.isnan(support) else f"{100 * support:.0f}"
-                text[node] = f"({','.join(text.pop(child) for child in below)}){label}"
-            if not math.isnan(length):
-                text[node] += f":{length:.9g}"
-        return text[self.root] + ";"
+                label = f"({','.join(text.pop(child) for child in below)}){label}"
+            text[node] = label if math.isnan(length) else f"{label}:{length:.9g}"
+        return text[self.root]
 
     def __repr__(self) -> str:
         return f"Tree({len(self.leaves)} leaves)"

@@ -1,7 +1,6 @@
 """One matrix from one or more sources of syntactic, or lexical, characters."""
 
 import difflib
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from lexiphylo.markov.sites import (
     site_names,
 )
 from lexiphylo.matrix import MISSING, CharacterMatrix
+from lexiphylo.trees.names import loose_name
 
 _MATRIX_SUFFIXES = {".phy", ".phylip", ".nex", ".nexus", ".nxs", ".fasta", ".fas", ".fa", ".gz"}
 
@@ -98,10 +98,6 @@ def _read_source(path: Path, zero: str | None, transpose: bool, sheet: str | Non
     return read_parameter_table(path, zero, transpose, sheet)
 
 
-def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(name.replace("_", " ").split())).casefold()
-
-
 class _Index:
     """Finds a source's rows by name: in the user's map first, then their own names, then their others."""
 
@@ -119,14 +115,14 @@ class _Index:
                 (mapped, given),
                 (own, [name]),
                 (other, aliases),
-                (loose, map(_plain, self.names[-1])),
+                (loose, map(loose_name, self.names[-1])),
             ):
                 for known in names:
                     tier[known].add(row)
 
     def find(self, name: str) -> set[int]:
         return next(
-            (tier[name] for tier in self._exact if name in tier), self._loose.get(_plain(name), set())
+            (tier[name] for tier in self._exact if name in tier), self._loose.get(loose_name(name), set())
         )
 
     def row(self, language: str) -> int:
