@@ -27,6 +27,7 @@ def test_infer_then_score(command, tmp_path):
         "aic",
         "search_seconds",
         "ascertained",
+        "constraint",
         "saturated",
         "unplaced",
     }

@@ -113,6 +113,11 @@ def test_an_ascertained_matrix_is_refused(stand_in):
         stand_in(WRITE_RESULTS).search(replace(QUARTET, ascertained=True), "random", seed=1)
 
 
+def test_a_constraint_is_refused(stand_in):
+    with pytest.raises(LexiphyloError, match="takes no constraint"):
+        stand_in(WRITE_RESULTS).search(QUARTET, "random", 1, constraint=random_tree(QUARTET.taxa, 1))
+
+
 def test_three_taxa_are_too_few(stand_in):
     with pytest.raises(LexiphyloError, match="at least 4 taxa"):
         stand_in(WRITE_RESULTS).search(QUARTET.select_taxa(QUARTET.taxa[:3]), "random", seed=1)

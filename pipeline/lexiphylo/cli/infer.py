@@ -45,6 +45,12 @@ def infer_command(
     guide: Annotated[
         Path | None, typer.Option(metavar="TREE", help="A rooted tree whose groups the search leans towards.")
     ] = None,
+    constraint: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TREE", help="A tree, on some or all taxa, whose branches the result must have."
+        ),
+    ] = None,
     bootstrap: Annotated[int, typer.Option(min=0, help="Replicates for branch support.")] = 0,
     seed: SeedOption = 1,
     ascertained: AscertainedOption = None,
@@ -71,6 +77,7 @@ def infer_command(
         threads=threads,
         engine=engine,
         guide=guide,
+        constraint=constraint,
         bootstrap=bootstrap,
         ascertained=ascertained,
         start=start,
@@ -78,8 +85,8 @@ def infer_command(
         on_search=lambda index, fit: say(f"Search {index + 1}: log-likelihood {fit.log_likelihood:,.2f}"),
     )
     result = _result(fit, began)
-    _warn(fit)
-    if bootstrap and fit.tree.splits() and not (fit.tree.support >= 0).any():
+    _remark(fit)
+    if bootstrap and not (constraint or (fit.tree.support >= 0).any()):
         say("No support is given: too few concepts or characters bear on the tree's branches.")
     if folder:
         folder.finish(fit.tree.newick, json.dumps(result, ensure_ascii=False, indent=2))
@@ -107,7 +114,7 @@ def score_command(
     _load(engine)
     began = time.perf_counter()
     fit = score(read_matrix(matrix), read_tree(tree), engine=engine, threads=threads, ascertained=ascertained)
-    _warn(fit)
+    _remark(fit)
     emit(as_json, _result(fit, began), f"{_summary(fit)}\n{fit.tree.newick}")
 
 
@@ -127,6 +134,7 @@ def _result(fit: "Fit", began: float) -> dict[str, Any]:
         "frequency": fit.frequency,
         "aic": fit.aic,
         "ascertained": fit.model.ascertained,
+        "constraint": fit.constraint and fit.constraint.newick,
         "saturated": fit.saturated,
         "unplaced": list(fit.unplaced),
         "search_seconds": time.perf_counter() - began,
@@ -135,12 +143,18 @@ def _result(fit: "Fit", began: float) -> dict[str, Any]:
 
 def _summary(fit: "Fit") -> str:
     return (
-        f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {fit.aic:,.2f}, "
-        f"alpha {fit.alpha:.4g}, frequency of state 1 {fit.frequency:.4g}"
-    ) + (", corrected for characters that no taxon has" if fit.model.ascertained else "")
+        (
+            f"Log-likelihood {fit.log_likelihood:,.2f}, AIC {fit.aic:,.2f}, "
+            f"alpha {fit.alpha:.4g}, frequency of state 1 {fit.frequency:.4g}"
+        )
+        + (", corrected for characters that no taxon has" if fit.model.ascertained else "")
+        + (", under a constraint tree" if fit.constraint else "")
+    )
 
 
-def _warn(fit: "Fit") -> None:
+def _remark(fit: "Fit") -> None:
+    if fit.constraint:
+        say("A constraint tree was used. Its branches are assumed, not found, and get no support.")
     if fit.unplaced:
         say(f"Left out of the tree, for want of data: {', '.join(map(repr, fit.unplaced))}")
     if fit.saturated:

@@ -5,7 +5,7 @@ trees would not reproduce its predictions. Hence taxa are added in RAxML-NG's or
 it breaks them.
 
 A branch has two ends. Of n taxa, ends 0 to n-1 are at the tips, and each junction has the next three. A set
-of states is two words for 64 characters: where it is 1 alone, and where it is 0 alone.
+of states is two words for 64 characters: where it allows 0, and where it allows 1.
 """
 
 from collections import deque
@@ -15,29 +15,28 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.inference.native.parsimony import state_sets
+from lexiphylo.inference.native.parsimony import WORDS, conflicts, fitch, sets_at, state_sets
 from lexiphylo.inference.native.unrooted import Integers, inner_kernel, to_tree
 from lexiphylo.kernels.compiling import kernel
-from lexiphylo.kernels.simd import count_bits, load, splat, total
+from lexiphylo.kernels.simd import splat, total
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.tree import Tree
 
 Words = NDArray[np.uint64]
 
-_LANES = 4
 _RAND_MAX = 2**31 - 1
 
 
 def addition_trees(matrix: CharacterMatrix, seed: int, count: int) -> list[Tree]:
     """What `raxml-ng --start --tree pars{COUNT} --seed SEED` writes, for four or more taxa."""
-    tips = ~state_sets(matrix)
+    tips = state_sets(matrix)
     taxa, _, words = tips.shape
     views = np.empty((words, 4 * taxa - 6, 2), dtype=np.uint64)
     branches = np.empty((2 * taxa - 3, 2, words), dtype=np.uint64)
     trees = []
     for tree_seed in islice(_c_random(seed), count):
         far, branch_of, ends, stack = np.zeros((4, 4 * taxa - 6), dtype=np.int64)
-        views[:] = 0
+        views[:] = ~np.uint64(0)
         _add_taxa(tips, _shuffled(taxa, tree_seed), far, branch_of, ends, stack, views, branches)
         neighbours = np.where(far < taxa, far, taxa + (far - taxa) // 3)
         links = np.full((2 * taxa - 2, 3), -1, dtype=np.int64)
@@ -117,7 +116,7 @@ def _add_taxa(
                 waiting -= 1
                 end = stack[waiting]
                 changed = branch_of[end]
-                branches[changed, 0, word], branches[changed, 1, word] = _fitch(view, end, far[end])
+                branches[changed, 0, word], branches[changed, 1, word] = _joined(view, end, far[end])
                 if far[end] < taxa:
                     continue
                 slot = (far[end] - taxa) % 3
@@ -126,17 +125,16 @@ def _add_taxa(
                         far[end] - slot + (slot + turn) % 3,
                         far[end] - slot + (slot + 2 * turn) % 3,
                     )
-                    one, zero = _fitch(view, end, far[aside])
-                    if one != view[onward, 0] or zero != view[onward, 1]:
-                        view[onward, 0], view[onward, 1] = one, zero
+                    zero, one = _joined(view, end, far[aside])
+                    if zero != view[onward, 0] or one != view[onward, 1]:
+                        view[onward, 0], view[onward, 1] = zero, one
                         stack[waiting] = onward
                         waiting += 1
 
 
 @inner_kernel
-def _fitch(view: Words, left: int, right: int) -> tuple[np.uint64, np.uint64]:
-    one, zero = view[left, 0] | view[right, 0], view[left, 1] | view[right, 1]
-    return one & ~zero, zero & ~one
+def _joined(view: Words, left: int, right: int) -> tuple[np.uint64, np.uint64]:
+    return fitch((view[left, 0], view[left, 1]), (view[right, 0], view[right, 1]))
 
 
 @inner_kernel
@@ -144,10 +142,9 @@ def _cheapest(tip: Words, branches: Words, count: int) -> int:
     """The first of the branches on which this taxon adds the fewest changes."""
     words, best, least = tip.shape[1], 0, 2**62
     for branch in range(count):
-        sets, changes = branches[branch], splat(0, tip, _LANES)
-        for word in range(0, words, _LANES):
-            gained = load(tip, word, _LANES) & load(sets, words + word, _LANES)
-            changes += count_bits(gained | (load(tip, words + word, _LANES) & load(sets, word, _LANES)))
+        changes = splat(0, tip, WORDS)
+        for word in range(0, words, WORDS):
+            changes += conflicts(sets_at(tip, word), sets_at(branches[branch], word))
         if np.int64(total(changes)) < least:
             best, least = branch, int(np.int64(total(changes)))
     return best

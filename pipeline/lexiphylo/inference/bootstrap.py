@@ -9,12 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
+from lexiphylo.inference.constraint import imposed
 from lexiphylo.inference.fit import Fit
+from lexiphylo.inference.native.fence import Fence
 from lexiphylo.inference.native.moves import Effort
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
 from lexiphylo.inference.native.patterns import Patterns
-from lexiphylo.inference.native.unrooted import HELD, Integers, to_tree, unroot
+from lexiphylo.inference.native.unrooted import Integers, to_tree, unroot
 from lexiphylo.inference.support import can_give_support, with_support
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
@@ -35,22 +38,30 @@ def replicate_trees(
     """One chain of replicates: for each of the `draws`, an unrooted tree with that replicate's own lengths.
 
     A draw tells how often each group is taken, by its number in `matrix.groups`; or each column, if there
-    are no groups. The leaves are `matrix.taxa`. A branch too short for a single change is collapsed.
+    are no groups. The leaves are `matrix.taxa`. A branch too short for a single change is collapsed,
+    unless the fit's constraint imposes it.
     """
     patterns = Patterns.of(replace(matrix, ascertained=fit.model.ascertained))
     estimate = Estimate(*unroot(fit.tree.select(matrix.taxa)), fit.model)
-    estimate.due[:] = True
-    Optimiser(patterns, threads).climb(estimate, _EFFORT._replace(least_gain=np.inf))
-    first_margins, taxa = estimate.margins.copy(), len(matrix.taxa)
+    estimate.due[:], fence = True, Fence.of(fit.constraint, matrix.taxa)
+    Optimiser(patterns, threads, fence).climb(estimate, _EFFORT._replace(least_gain=np.inf))
+    first_margins = estimate.margins.copy()
     for drawn in draws:
         resampled = patterns.resampled(drawn if matrix.groups is None else drawn[matrix.groups])
-        optimiser = Optimiser(resampled, threads)
+        optimiser = Optimiser(resampled, threads, fence)
         characters = optimiser.completed(estimate, resampled.counts).sum()
         estimate.due = np.minimum(estimate.margins, first_margins) < _SECURE
         optimiser.climb(estimate, _EFFORT, everywhere=True)
-        lengths = estimate.lengths.copy()
-        lengths[taxa:][(estimate.links[taxa:] >= taxa) & (lengths[taxa:] * characters < 0.2)] = HELD
-        yield to_tree(matrix.taxa, estimate.links, lengths)
+        tree = to_tree(matrix.taxa, estimate.links, estimate.lengths)
+        yield _collapsed(tree, (tree.lengths * characters < 0.2) & ~imposed(tree, fit.constraint))
+
+
+def _collapsed(tree: Tree, branches: NDArray[np.bool_]) -> Tree:
+    """Without those of these branches that lead to inner nodes."""
+    parents, taxa = tree.parents.copy(), len(tree.leaves)
+    for node in taxa + np.flatnonzero(branches[taxa:]):
+        parents[parents == node] = parents[node]
+    return Tree.from_parents(tree.leaves, parents, tree.lengths) if branches[taxa:].any() else tree
 
 
 def bootstrap_support(
@@ -83,4 +94,4 @@ def bootstrap_support(
         finally:
             # After an interruption, the threads finish only the replicates that they have begun.
             stopped.set()
-    return with_support(tree, [replicate for chain in chains for replicate in chain])
+    return with_support(tree, [replicate for chain in chains for replicate in chain], fit.constraint)

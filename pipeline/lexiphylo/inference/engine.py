@@ -28,8 +28,9 @@ class Engine(Protocol):
         seed: int,
         threads: int = 1,
         checkpoint: Checkpoint | None = None,
+        constraint: Tree | None = None,
     ) -> Fit:
-        """One search for the most likely tree."""
+        """One search for the most likely tree, among those that respect the `constraint`."""
 
     def score(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:
         """Fit the branch lengths and the model on a fixed topology."""

@@ -14,6 +14,8 @@ class Fit:
     log_likelihood: float
     model: Model
     unplaced: tuple[str, ...] = ()
+    #: The tree that the search had to respect, as its bootstrap replicates must.
+    constraint: Tree | None = None
 
     @property
     def alpha(self) -> float:

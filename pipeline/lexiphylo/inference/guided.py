@@ -1,6 +1,6 @@
 """Searches that lean towards a guide tree: its groups count as characters, until the topology is chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,12 +30,13 @@ class GuidedEngine:
         seed: int,
         threads: int = 1,
         checkpoint: Checkpoint | None = None,
+        constraint: Tree | None = None,
     ) -> Fit:
         weight = GUIDE_SHARE * np.count_nonzero(matrix.cells == 1) / len(matrix.taxa)
         cells = np.hstack([matrix.cells, group_cells(self.guide, matrix.taxa, weight)])
         leaning = CharacterMatrix(matrix.taxa, cells, ascertained=matrix.ascertained)
-        found = self.engine.search(leaning, start, seed, threads, checkpoint)
-        return self.score(matrix, found.tree, threads)
+        found = self.engine.search(leaning, start, seed, threads, checkpoint, constraint)
+        return replace(self.score(matrix, found.tree, threads), constraint=constraint)
 
     def score(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:
         return self.engine.score(matrix, tree, threads)

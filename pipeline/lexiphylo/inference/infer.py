@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lexiphylo.characters.files import as_matrix
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.inference.constraint import check_constraint
 from lexiphylo.inference.engine import Checkpoint, Start, start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
@@ -36,6 +37,7 @@ def infer(
     threads: int = 1,
     engine: str = "native",
     guide: Tree | str | Path | None = None,
+    constraint: Tree | str | Path | None = None,
     bootstrap: int = 0,
     ascertained: bool | None = None,
     start: Start | None = None,
@@ -51,11 +53,16 @@ def infer(
 
     The model corrects for characters that no taxon has if the matrix is ascertained; `ascertained` overrules
     what the matrix declares. Taxa with no data are left out of the tree, and named in `Fit.unplaced`.
+
+    Every search and replicate has the branches of a `constraint` tree, which may have polytomies and only
+    some of the taxa. Its root does not count, and its branches get no support.
     """
     for name, value, least in ("searches", searches, 1), ("threads", threads, 1), ("bootstrap", bootstrap, 0):
         if value is not None and value < least:
             raise LexiphyloError(f"{name} must be at least {least}, not {value}")
     matrix = _checked(matrix, ascertained)
+    if constraint is not None:
+        check_constraint(constraint := as_tree(constraint), matrix.taxa)
     matrix = _without(matrix, unplaced := without_data(matrix))
     searcher, fits = get_engine(engine), list[Fit]()
     if guide is not None:
@@ -63,7 +70,9 @@ def infer(
     for index in range(searches or MOST_SEARCHES):
         checkpoint = checkpoints(index) if checkpoints else None
         own_seed = derive_seed(seed, "search", index)
-        fits.append(searcher.search(matrix, start or start_of(index), own_seed, threads, checkpoint))
+        fits.append(
+            searcher.search(matrix, start or start_of(index), own_seed, threads, checkpoint, constraint)
+        )
         if on_search:
             on_search(index, fits[-1])
         if searches is None and searches_agree(fits):

@@ -60,9 +60,12 @@ class RaxmlEngine:
         seed: int,
         threads: int = 1,
         checkpoint: Checkpoint | None = None,
+        constraint: Tree | None = None,
     ) -> Fit:
         """One search. RAxML-NG has no distance start, so it is given the built-in engine's."""
         check_matrix(matrix)
+        if constraint is not None:
+            raise LexiphyloError("the engine 'raxml-ng' takes no constraint tree; use the engine 'native'")
         tree = _BUILT_IN_STARTS.get(start) or to_tree(matrix.taxa, starting_links(matrix, start, seed))
         return self._fit("--search", matrix, tree, seed, threads, checkpoint)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lexiphylo.inference.constraint import imposed
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.tree import Tree
 
@@ -20,10 +21,11 @@ def can_give_support(matrix: CharacterMatrix) -> bool:
     return bool(units >= LEAST_UNITS)
 
 
-def with_support(tree: Tree, replicates: Sequence[Tree]) -> Tree:
+def with_support(tree: Tree, replicates: Sequence[Tree], constraint: Tree | None = None) -> Tree:
     """The tree with the share of replicates that have each inner branch. Roots do not matter.
 
     The replicates have the tree's leaves, in any order, and perhaps others. With none, there is no support.
+    Nor has a branch that a `constraint` imposed, since the data had no say in it.
     """
     counts = Counter[int]()
     for replicate in replicates:
@@ -33,4 +35,4 @@ def with_support(tree: Tree, replicates: Sequence[Tree]) -> Tree:
     inner, everything = tree.splits() if replicates else set(), (1 << len(tree.leaves)) - 1
     sides = (clade ^ everything if clade & 1 else clade for clade in tree.clades())
     shares = [counts[side] / len(replicates) if side in inner else np.nan for side in sides]
-    return replace(tree, support=np.array(shares))
+    return replace(tree, support=np.where(imposed(tree, constraint), np.nan, shares))

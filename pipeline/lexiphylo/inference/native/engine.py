@@ -5,6 +5,7 @@ import numpy as np
 from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.inputs import check_matrix, matched_tree
+from lexiphylo.inference.native.fence import Fence
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
 from lexiphylo.inference.native.patterns import Patterns
 from lexiphylo.inference.native.progress import Journal
@@ -28,16 +29,17 @@ class NativeEngine:
         seed: int,
         threads: int = 1,
         checkpoint: Checkpoint | None = None,
+        constraint: Tree | None = None,
     ) -> Fit:
         check_matrix(matrix)
-        optimiser = Optimiser(Patterns.of(matrix), threads)
-        journal = Journal(checkpoint, matrix, start, seed)
-        progress = journal.load() or begin(optimiser, starting_links(matrix, start, seed))
+        optimiser = Optimiser(Patterns.of(matrix), threads, Fence.of(constraint, matrix.taxa))
+        journal = Journal(checkpoint, matrix, start, seed, constraint)
+        progress = journal.load() or begin(optimiser, starting_links(matrix, start, seed, constraint))
         while carry_on(optimiser, progress, seed):
             journal.save(progress, self.checkpoint_seconds)
         # Among many searches that are each too short to save on the way, the finished ones still count.
         journal.save(progress, self.checkpoint_seconds / 10)
-        return _fit(matrix, progress.best)
+        return _fit(matrix, progress.best, constraint)
 
     def score(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:
         check_matrix(matrix)
@@ -57,9 +59,9 @@ class NativeEngine:
         return _fit(matrix, estimate)
 
 
-def _fit(matrix: CharacterMatrix, estimate: Estimate) -> Fit:
+def _fit(matrix: CharacterMatrix, estimate: Estimate, constraint: Tree | None = None) -> Fit:
     tree = to_tree(matrix.taxa, estimate.links, estimate.lengths)
-    return Fit(tree, estimate.log_likelihood, estimate.model)
+    return Fit(tree, estimate.log_likelihood, estimate.model, constraint=constraint)
 
 
 def load_kernels() -> None:

@@ -4,12 +4,13 @@ Each junction stores one partial, which faces the junction being worked on. Movi
 therefore costs one new partial, and a change there spoils none.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.model import SHORTEST
+from lexiphylo.inference.native.fence import Fence, close_junctions
 from lexiphylo.inference.native.partials import (
     PATH,
     RADIUS,
@@ -19,6 +20,7 @@ from lexiphylo.inference.native.partials import (
     Partials,
     Rows,
     Singles,
+    Trial,
     combine,
     copy_extra_row,
     fill,
@@ -55,6 +57,10 @@ class Effort(NamedTuple):
     secure: float = 50.0
 
 
+#: A junction on the way out from a pruning point: its distance, and which of its two outer branches is next.
+_VISIT = np.dtype([("junction", np.int64), ("depth", np.int64), ("turn", np.int64)])
+
+
 class Layout(NamedTuple):
     """The tree, and the state of its partials."""
 
@@ -67,11 +73,30 @@ class Layout(NamedTuple):
     queue: Integers
 
 
+class Scratch(NamedTuple):
+    #: The junctions in the order of a round.
+    order: Integers
+    #: The tree before a trial move.
+    links: Integers
+    lengths: Floats
+    visits: NDArray[Any]
+    #: At each depth, the length that suited the pruned subtree's own branch.
+    pendants: Floats
+
+
+def workspace(links: Integers, lengths: Floats) -> tuple[Layout, Scratch]:
+    """Made here, since a kernel that allocates is much slower to compile."""
+    nodes = len(links)
+    layout = Layout(links, lengths, np.full(nodes, -1), np.zeros(nodes, np.bool_), np.empty(nodes, np.int64))
+    visits = np.empty(RADIUS + 2, _VISIT)
+    return layout, Scratch(np.empty(nodes, np.int64), links.copy(), lengths.copy(), visits, np.empty(RADIUS))
+
+
 @inner_kernel
 def _focus(partials: Partials, layout: Layout, junction: int) -> None:
     """Make every partial face this junction."""
-    links, lengths, facing, touched, queue = layout
-    facing[junction], touched[junction] = -1, True
+    links, lengths, facing, queue = layout.links, layout.lengths, layout.facing, layout.queue
+    facing[junction], layout.touched[junction] = -1, True
     queue[0], done, count = junction, 0, 1
     while done < count:
         node = queue[done]
@@ -80,7 +105,7 @@ def _focus(partials: Partials, layout: Layout, junction: int) -> None:
             if slot != facing[node] and neighbour >= partials.taxa:
                 back = slot_of(links, neighbour, node)
                 if facing[neighbour] != back:
-                    facing[neighbour], touched[neighbour] = back, True
+                    facing[neighbour], layout.touched[neighbour] = back, True
                     queue[count], count = neighbour, count + 1
         done += 1
     for index in range(count - 1, 0, -1):
@@ -117,10 +142,10 @@ def _bounded(step: float, length: float, longest: float) -> float:
 
 
 @inner_kernel
-def _newton_step(sums: Floats, lengths: Lengths, longest: float) -> tuple[Lengths, float]:
-    """Better lengths from the slopes and curvature of `try_graft`, and the gain they promise."""
-    by_x, by_y, by_z, xy, xz, yz = sums[1], sums[2], sums[3], sums[5], sums[6], sums[8]
-    xx, yy, zz = sums[4] + 1e-3, sums[7] + 1e-3, sums[9] + 1e-3
+def _newton_step(trial: Trial, lengths: Lengths, longest: float) -> tuple[Lengths, float]:
+    """Better lengths, and the gain they promise."""
+    by_x, by_y, by_z, xy, xz, yz = trial.by_x, trial.by_y, trial.by_z, trial.xy, trial.xz, trial.yz
+    xx, yy, zz = trial.xx + 1e-3, trial.yy + 1e-3, trial.zz + 1e-3
     x = y = z = 0.0
     for _ in range(12):
         last_x, last_y = x, y
@@ -142,10 +167,11 @@ def _fit_graft(
     """The best three lengths for a graft, and its rise. Gives up once a rise of `wanted` is out of reach."""
     best, best_rise = lengths, -np.inf
     for _ in range(10):
-        rise = try_graft(partials, rows, lengths, joined)
+        trial = try_graft(partials, rows, lengths, joined)
+        rise = trial.rise
         if rise > best_rise - tolerance:
             best, best_rise = lengths, rise
-            lengths, gain = _newton_step(partials.sums, lengths, partials.longest)
+            lengths, gain = _newton_step(trial, lengths, partials.longest)
             if gain < tolerance or rise + 1.5 * gain < wanted:
                 return lengths, rise + gain
         else:
@@ -174,24 +200,39 @@ def _fit_junction(partials: Partials, layout: Layout, junction: int, tolerance: 
 
 
 @inner_kernel
+def _visit_later(visits: NDArray[Any], top: int, junction: int, depth: int) -> int:
+    visits[top].junction, visits[top].depth, visits[top].turn = junction, depth, 0
+    return top + 1
+
+
+@inner_kernel
 def _best_place(
-    partials: Partials, layout: Layout, junction: int, slot: int, effort: Effort, pendants: Floats
+    partials: Partials,
+    layout: Layout,
+    scratch: Scratch,
+    closed: NDArray[np.bool_],
+    junction: int,
+    slot: int,
+    effort: Effort,
 ) -> tuple[float, int, int, Lengths]:
-    """Prune a subtree and look outwards for its best other branch: the rise, both ends, and the lengths."""
-    links, lengths, facing, _, stack = layout
+    """Prune a subtree and look outwards for its best other branch: the rise, both ends, and the lengths.
+
+    It passes only the junctions that are not `closed`.
+    """
+    links, lengths, facing = layout.links, layout.lengths, layout.facing
+    visits, pendants = scratch.visits, scratch.pendants
     origin, best_lengths = _branches(layout, junction, slot)
     joined, pendants[0] = best_lengths[0] + best_lengths[1], best_lengths[2]
-    best_rise, best_near, best_far, top = -np.inf, -1, -1, 0
+    best_rise, best_near, best_far, top = -np.inf, -1, -1, as_int(0)
     if max(origin[0], origin[1]) >= partials.taxa:
         reweigh(partials, origin, best_lengths, joined, as_bool(False))
-    # An entry holds a junction, its distance from the origin, and which of its two outer branches is next.
     for node in origin[0], origin[1]:
-        if node >= partials.taxa:
-            stack[top], top = 2 * RADIUS * node, top + 1
+        if node >= partials.taxa and not closed[node]:
+            top = _visit_later(visits, top, node, as_int(0))
     while top:
-        entry = stack[top - 1]
-        near, depth, turn = entry // (2 * RADIUS), entry // 2 % RADIUS, entry % 2
-        stack[top - 1], top = entry + 1, top - turn
+        visit = visits[top - 1]
+        near, depth, turn = visit.junction, visit.depth, visit.turn
+        visit.turn, top = turn + 1, top - turn
         ahead, aside = (facing[near] + 1 + turn) % 3, (facing[near] + 2 - turn) % 3
         behind = PATH - depth + 1 if depth else origin[0] + origin[1] - near
         distance = lengths[near, facing[near]] if depth else joined
@@ -204,8 +245,9 @@ def _best_place(
         fitted, rise = _fit_graft(partials, rows, guess, length, wanted, effort.tolerance)
         if rise > best_rise:
             best_rise, best_near, best_far, best_lengths = rise, near, far, fitted
-        if far >= partials.taxa and depth + 1 < RADIUS and rise > max(best_rise, 0.0) - effort.reach:
-            stack[top], top = 2 * (RADIUS * far + depth + 1), top + 1
+        is_open = far >= partials.taxa and not closed[far]
+        if is_open and depth + 1 < RADIUS and rise > max(best_rise, 0.0) - effort.reach:
+            top = _visit_later(visits, top, far, depth + 1)
             pendants[depth + 1] = fitted[2]
     return best_rise, best_near, best_far, best_lengths
 
@@ -215,7 +257,7 @@ def _move(
     partials: Partials, layout: Layout, junction: int, slot: int, near: int, far: int, fitted: Lengths
 ) -> float:
     """Graft the pruned subtree where `_best_place` found, and return the rise."""
-    links, lengths, facing, touched, _ = layout
+    links, lengths, facing, touched = layout.links, layout.lengths, layout.facing, layout.touched
     origin, old = _branches(layout, junction, slot)
     joined, node = lengths[near, slot_of(links, near, far)], near
     while node != junction:
@@ -244,13 +286,14 @@ def _fall_due(links: Integers, margins: Floats, due: NDArray[np.bool_], node: in
                 due[neighbour, slot] |= margins[neighbour, slot] < secure
 
 
-@kernel
+@kernel(_nrt=False)
 def climb(
     partials: Partials,
     cells: NDArray[np.uint8],
     shares: Singles,
-    links: Integers,
-    lengths: Floats,
+    layout: Layout,
+    scratch: Scratch,
+    fence: Fence,
     margins: Floats,
     due: NDArray[np.bool_],
     effort: Effort,
@@ -262,12 +305,8 @@ def climb(
     The first round fits the branches `everywhere`, or like later ones only beside those subtrees. `margins`
     records how much each subtree would lose at its best other place. Those near a move fall due again.
     """
-    nodes = len(links)
+    links, lengths, order, nodes, moves = layout.links, layout.lengths, scratch.order, len(layout.links), 0
     fill(partials, cells, shares)
-    facing, touched = np.full(nodes, -1, np.int64), np.zeros(nodes, np.bool_)
-    layout = Layout(links, lengths, facing, touched, np.empty(nodes, np.int64))
-    saved_links, saved_lengths = np.empty_like(links), np.empty_like(lengths)
-    order, pendants, moves = np.empty(nodes, np.int64), np.empty(RADIUS), 0
     for _ in range(rounds):
         walk(links, as_int(0), as_int(-1), order, layout.queue)
         earlier_moves = moves
@@ -284,13 +323,17 @@ def climb(
                 if not due[junction, slot]:
                     continue
                 _focus(partials, layout, junction)
-                rise, near, far, fitted = _best_place(partials, layout, junction, slot, effort, pendants)
+                close_junctions(fence, links, junction, slot)
+                rise, near, far, fitted = _best_place(
+                    partials, layout, scratch, fence.closed, junction, slot, effort
+                )
                 due[junction, slot], margins[junction, slot] = False, -rise
                 if rise < effort.least_gain - effort.doubt:
                     continue
-                _copy_tree(saved_links, saved_lengths, links, lengths)
+                _copy_tree(scratch.links, scratch.lengths, links, lengths)
                 copy_extra_row(partials, as_int(SAVED_SHARES), as_int(SHARES))
-                touched[:] = False
+                for node in range(nodes):
+                    layout.touched[node] = False
                 around = far, near, links[junction, (slot + 1) % 3], links[junction, (slot + 2) % 3], junction
                 rise = _move(partials, layout, junction, slot, near, far, fitted)
                 for node in around:
@@ -301,11 +344,11 @@ def climb(
                     for node in around:
                         _fall_due(links, margins, due, node, effort.secure)
                 else:
-                    _copy_tree(links, lengths, saved_links, saved_lengths)
+                    _copy_tree(links, lengths, scratch.links, scratch.lengths)
                     copy_extra_row(partials, as_int(SHARES), as_int(SAVED_SHARES))
                     for node in range(nodes):
-                        if touched[node]:
-                            facing[node] = -1
+                        if layout.touched[node]:
+                            layout.facing[node] = -1
         if moves == earlier_moves:
             break
         everywhere = False

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.model import Model
+from lexiphylo.inference.native.fence import Fence
 from lexiphylo.inference.native.likelihood import (
     CATEGORIES,
     GREATEST_ALPHA,
@@ -21,13 +22,12 @@ from lexiphylo.inference.native.likelihood import (
     decay_rates,
     pattern_likelihoods,
 )
-from lexiphylo.inference.native.moves import Effort, climb
+from lexiphylo.inference.native.moves import Effort, climb, workspace
 from lexiphylo.inference.native.newton import maximise
-from lexiphylo.inference.native.partials import TILE, Partials, Singles, new_values
+from lexiphylo.inference.native.partials import SUMS, TILE, Partials, Singles, new_running, new_values
 from lexiphylo.inference.native.patterns import Patterns
 from lexiphylo.inference.native.unrooted import Floats, Integers, bounded, preorder, scaled
 from lexiphylo.kernels.instructions import LANES
-from lexiphylo.kernels.simd import aligned_empty
 
 Result = TypeVar("Result")
 
@@ -68,9 +68,10 @@ def _coordinates(model: Model) -> Floats:
 class Optimiser:
     """Improves estimates in place. Its results depend on the estimate alone, not on threads or past calls."""
 
-    def __init__(self, patterns: Patterns, threads: int = 1) -> None:
+    def __init__(self, patterns: Patterns, threads: int = 1, fence: Fence | None = None) -> None:
         self.patterns = patterns
         self.taxa, width = patterns.cells.shape
+        self._sides = np.zeros((2 * self.taxa - 2, 2, 0), np.uint64) if fence is None else fence.sides
         self.least_gain = max(0.01, _ROUNDING * patterns.counts.sum())
         tiles = -(-width // TILE)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -81,7 +82,7 @@ class Optimiser:
         used = -(-patterns.size // LANES) * LANES
         self._widths = [min(span.stop, used) - span.start for span in self._spans]
         self._values = [new_values(self.taxa, width) for width in self._widths]
-        self._tile_sums = np.zeros((2, tiles, 10), dtype=np.float32)
+        self._tile_sums = np.zeros((2, tiles, SUMS), dtype=np.float32)
         self._evaluated: tuple[object, Floats, list[Singles]] | None = None
 
     def start(self, links: Integers, lengths: Floats | None = None) -> Estimate:
@@ -147,8 +148,6 @@ class Optimiser:
 
         def run(thread: int) -> int:
             span = self._spans[thread]
-            running = aligned_empty(4 * TILE, np.float32)
-            running[:] = 0
             partials = Partials(
                 values=self._values[thread],
                 counts=weights[span][: self._widths[thread]].astype(np.float32),
@@ -156,8 +155,8 @@ class Optimiser:
                 rates=rates,
                 frequency=estimate.model.frequency,
                 lost=np.zeros((4, CATEGORIES)),
-                running=running,
-                sums=np.zeros(self._tile_sums.shape[2]),
+                running=new_running(),
+                sums=np.zeros(SUMS),
                 tile_sums=self._tile_sums,
                 arrivals=arrivals,
                 thread=thread,
@@ -165,9 +164,20 @@ class Optimiser:
                 longest=estimate.model.longest,
             )
             links, lengths, margins, due = trees[thread]
-            cells = self.patterns.cells
+            layout, scratch = workspace(links, lengths)
+            cells, fence = self.patterns.cells, Fence.around(self._sides)
             return climb(
-                partials, cells, shares[thread], links, lengths, margins, due, effort, everywhere, rounds
+                partials,
+                cells,
+                shares[thread],
+                layout,
+                scratch,
+                fence,
+                margins,
+                due,
+                effort,
+                everywhere,
+                rounds,
             )
 
         return self._in_threads(run, abandon=lambda: arrivals[-1:].fill(1))[0]

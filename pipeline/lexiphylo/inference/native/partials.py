@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from lexiphylo.inference.native.likelihood import CATEGORIES, across
@@ -46,7 +47,7 @@ class Partials(NamedTuple):
     rates: Floats
     frequency: float
     #: Scratch: the share that each branch loses, by category; four running sums over categories for each
-    #: pattern of a tile, which are left at zero; and the result of the last sum over patterns.
+    #: pattern of a tile, which are left at zero; and room to add up a `Trial`.
     lost: Floats
     running: Singles
     sums: Floats
@@ -57,6 +58,27 @@ class Partials(NamedTuple):
     thread: int
     first_tile: int
     longest: float
+
+
+class Trial(NamedTuple):
+    """Sums over patterns for a graft whose branches have the lengths x, y and z."""
+
+    #: In log-likelihood.
+    rise: float
+    #: Its slopes.
+    by_x: float
+    by_y: float
+    by_z: float
+    #: Products of each pattern's slopes, which stand in for the curvature.
+    xx: float
+    xy: float
+    xz: float
+    yy: float
+    yz: float
+    zz: float
+
+
+SUMS = len(Trial._fields)
 
 
 @inner_kernel
@@ -76,7 +98,7 @@ def _set_branch(lost: Floats, rates: Floats, length: float) -> None:
 
 
 @inner_kernel
-def _add_tiles(partials: Partials) -> None:
+def _add_tiles(partials: Partials) -> Trial:
     """Wait for the other threads, then add up every tile's sums."""
     arrivals, sums = partials.arrivals, partials.sums
     turn = arrivals[partials.thread, 0]
@@ -88,17 +110,19 @@ def _add_tiles(partials: Partials) -> None:
             spins += 1
             if spins > 20_000:
                 give_way()
-    sums[:] = 0.0
+    for index in range(SUMS):
+        sums[index] = 0.0
     for tile in partials.tile_sums[turn % 2]:
-        for index in range(len(sums)):
+        for index in range(SUMS):
             sums[index] += tile[index]
+    return Trial(*to_fixed_tuple(sums, SUMS))
 
 
 @inner_kernel
 def combine(partials: Partials, target: int, rows: tuple[int, int], lengths: tuple[float, float]) -> None:
     """The partial at a junction, from those at the far ends of two of its branches."""
-    values, counts, taxa, rates, frequency, lost = partials[:6]
-    width = len(counts)
+    values, taxa, width = partials.values, partials.taxa, len(partials.counts)
+    rates, frequency, lost = partials.rates, partials.frequency, partials.lost
     for branch in range(2):
         _set_branch(lost[branch], rates, lengths[branch])
     for start in range(0, width, TILE):
@@ -119,8 +143,13 @@ def reweigh(partials: Partials, rows: Rows, lengths: Lengths, joined: float, gra
     Pruning turns SHARES into PRUNED_SHARES, and grafting turns them back. Grafting returns how much
     the log-likelihood has risen since the pruning.
     """
-    values, counts, taxa, rates, frequency, lost = partials[:6]
-    width, absence = len(counts), 1 - frequency
+    values, counts, taxa, width = partials.values, partials.counts, partials.taxa, len(partials.counts)
+    rates, frequency, absence, lost = (
+        partials.rates,
+        partials.frequency,
+        1 - partials.frequency,
+        partials.lost,
+    )
     for branch in range(4):
         _set_branch(lost[branch], rates, lengths[branch] if branch < 3 else joined)
     tile_sums = partials.tile_sums[partials.arrivals[partials.thread, 0] % 2, partials.first_tile :]
@@ -148,10 +177,7 @@ def reweigh(partials: Partials, rows: Rows, lengths: Lengths, joined: float, gra
                 )
         if grafting:
             tile_sums[start // TILE, 0] = _normalise(values[whole:], counts[start : start + size])
-    if not grafting:
-        return 0.0
-    _add_tiles(partials)
-    return partials.sums[0]
+    return _add_tiles(partials).rise if grafting else 0.0
 
 
 @inner_kernel
@@ -170,14 +196,10 @@ def _normalise(shares: Singles, counts: Singles) -> float:
 
 
 @inner_kernel
-def try_graft(partials: Partials, rows: Rows, lengths: Lengths, joined: float) -> float:
-    """The rise in log-likelihood that grafting would give, with nothing changed.
-
-    Leaves in `sums[1:4]` its slopes by the three lengths, and in `sums[4:10]` the upper triangle of
-    the slopes' products summed over patterns, which stands in for the curvature.
-    """
-    values, counts, taxa, rates, frequency, lost, running = partials[:7]
-    width = len(counts)
+def try_graft(partials: Partials, rows: Rows, lengths: Lengths, joined: float) -> Trial:
+    """What grafting would give, with nothing changed."""
+    values, counts, taxa, width = partials.values, partials.counts, partials.taxa, len(partials.counts)
+    rates, frequency, lost, running = partials.rates, partials.frequency, partials.lost, partials.running
     for branch in range(4):
         _set_branch(lost[branch], rates, lengths[branch] if branch < 3 else joined)
     # With x, y and z the standardised partials as they reach the junction, its likelihood relative to
@@ -210,14 +232,13 @@ def try_graft(partials: Partials, rows: Rows, lengths: Lengths, joined: float) -
                     at += LANES
                     store(running, at, load(running, at, LANES) + falling * terms[index])
         _sum_tile(running, counts[start : start + size], tile_sums[start // TILE])
-    _add_tiles(partials)
-    return partials.sums[0]
+    return _add_tiles(partials)
 
 
 @inner_kernel
 def _sum_tile(running: Singles, counts: Singles, sums: Singles) -> None:
-    """From each pattern's likelihood ratio and its three slopes to the sums that `try_graft` promises."""
-    rise = by_x = by_y = by_z = by_xx = by_xy = by_xz = by_yy = by_yz = by_zz = zero = splat(0, sums, LANES)
+    """From each pattern's likelihood ratio and its three slopes to a tile's part of a `Trial`."""
+    rise = by_x = by_y = by_z = xx = xy = xz = yy = yz = zz = zero = splat(0, sums, LANES)
     for site in range(0, len(counts), LANES):
         rise += load(counts, site, LANES) * logarithm(maximum(load(running, 4 * site, LANES), 1e-9))
     for site in range(0, len(counts), LANES):
@@ -229,9 +250,9 @@ def _sum_tile(running: Singles, counts: Singles, sums: Singles) -> None:
             store(running, at + index * LANES, zero)
         all_x, all_y, all_z = count * x, count * y, count * z
         by_x, by_y, by_z = by_x + all_x, by_y + all_y, by_z + all_z
-        by_xx, by_xy, by_xz = by_xx + all_x * x, by_xy + all_x * y, by_xz + all_x * z
-        by_yy, by_yz, by_zz = by_yy + all_y * y, by_yz + all_y * z, by_zz + all_z * z
-    for index, lanes in enumerate((rise, by_x, by_y, by_z, by_xx, by_xy, by_xz, by_yy, by_yz, by_zz)):
+        xx, xy, xz = xx + all_x * x, xy + all_x * y, xz + all_x * z
+        yy, yz, zz = yy + all_y * y, yz + all_y * z, zz + all_z * z
+    for index, lanes in enumerate(Trial(rise, by_x, by_y, by_z, xx, xy, xz, yy, yz, zz)):
         sums[index] = total(lanes)
 
 
@@ -244,6 +265,12 @@ def copy_extra_row(partials: Partials, target: int, source: int) -> None:
 
 def new_values(taxa: int, width: int) -> Singles:
     return aligned_empty((taxa + CATEGORIES * (taxa - 2 + EXTRA_ROWS)) * width, np.float32)
+
+
+def new_running() -> Singles:
+    running: Singles = aligned_empty(4 * TILE, np.float32)
+    running[:] = 0
+    return running
 
 
 @inner_kernel

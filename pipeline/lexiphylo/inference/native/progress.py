@@ -13,6 +13,7 @@ from lexiphylo.inference.model import Model
 from lexiphylo.inference.native.optimiser import Estimate
 from lexiphylo.kernels.identity import code_identity
 from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.trees.tree import Tree
 
 
 @dataclass
@@ -28,15 +29,20 @@ class Journal:
     """Keeps one search's progress in a checkpoint, if there is one."""
 
     def __init__(
-        self, checkpoint: Checkpoint | None, matrix: CharacterMatrix, start: Start, seed: int
+        self,
+        checkpoint: Checkpoint | None,
+        matrix: CharacterMatrix,
+        start: Start,
+        seed: int,
+        constraint: Tree | None,
     ) -> None:
         self._checkpoint, self._saved_at = checkpoint, time.monotonic()
         self._search = hashlib.sha256()
         if checkpoint is not None:
             code = code_identity("lexiphylo.inference.native.engine")
-            self._search.update(
-                repr((code, start, int(seed), matrix.cells.shape, matrix.ascertained)).encode()
-            )
+            fixed = constraint and (constraint.newick, matrix.taxa)
+            search = code, start, int(seed), matrix.cells.shape, matrix.ascertained, fixed
+            self._search.update(repr(search).encode())
             self._search.update(matrix.cells.data)
 
     def load(self) -> Progress | None:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.inference.constraint import conformed
 from lexiphylo.inference.engine import Start
 from lexiphylo.inference.native.parsimony import add_stepwise, rearrange, state_sets
-from lexiphylo.inference.native.unrooted import Integers, unroot
+from lexiphylo.inference.native.unrooted import Integers, to_tree, unroot
 from lexiphylo.inference.packed_logdet import packed_logdet
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.clustering import neighbour_joining
@@ -21,8 +22,16 @@ def distance_tree(matrix: CharacterMatrix) -> Tree:
     return neighbour_joining(matrix.taxa, distances.clip(0.0))
 
 
-def starting_links(matrix: CharacterMatrix, start: Start, seed: int) -> Integers:
-    """A tree of this kind. Parsimony undoes the worst of a random one far faster than likelihood could."""
+def starting_links(
+    matrix: CharacterMatrix, start: Start, seed: int, constraint: Tree | None = None
+) -> Integers:
+    """A tree of this kind, bent to respect any constraint."""
+    links = _free_links(matrix, start, seed)
+    return links if constraint is None else unroot(conformed(to_tree(matrix.taxa, links), constraint))[0]
+
+
+def _free_links(matrix: CharacterMatrix, start: Start, seed: int) -> Integers:
+    """Parsimony undoes the worst of a random one far faster than likelihood could."""
     if start == "distance":
         return unroot(distance_tree(matrix))[0]
     if start not in ("parsimony", "random"):
