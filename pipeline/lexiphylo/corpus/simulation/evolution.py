@@ -53,16 +53,23 @@ FEATURE_RATE = 0.6
 
 @dataclass(frozen=True)
 class Word:
+    """`origin` is the node of the tree on whose branch the word was coined."""
+
     cognate_set: int
     sounds: tuple[str, ...]
+    origin: int
 
 
 @dataclass(frozen=True)
 class Language:
-    """The words for each concept, the main one first, and the typological features."""
+    """The words for each concept, the main one first, and the typological features.
+
+    `changes` are the sound changes since the root, in order: the node below each, its source and its target.
+    """
 
     lexicon: list[list[Word]]
     features: list[int]
+    changes: tuple[tuple[int, str, str], ...] = ()
 
 
 def random_tree(families: list[list[str]], random: Random) -> Tree:
@@ -91,37 +98,41 @@ def evolve(tree: Tree, concepts: int, features: int, random: Random) -> dict[str
     cognate_sets = count(1)
     rates = [random.uniform(0.4, 1.6) for _ in range(concepts)]
 
-    def coin() -> Word:
+    def coin(node: int) -> Word:
         syllables = [
             (random.choice(CONSONANTS), random.choice(VOWELS)) for _ in range(random.choice((2, 2, 3)))
         ]
         sounds = tuple(sound for syllable in syllables for sound in syllable)
-        return Word(next(cognate_sets), sounds[:-1] if random.random() < 0.3 else sounds)
+        return Word(next(cognate_sets), sounds[:-1] if random.random() < 0.3 else sounds, node)
 
     def happens(expected: float) -> bool:
         return random.random() < -math.expm1(-expected)
 
-    def descend(parent: Language, length: float) -> Language:
-        lexicon = []
+    def descend(parent: Language, node: int) -> Language:
+        lexicon, changes, length = [], parent.changes, float(tree.lengths[node])
         for words, rate in zip(parent.lexicon, rates, strict=True):
             if happens(rate * length):
                 # The old word sometimes lingers as a synonym.
-                lexicon.append([coin(), words[0]] if random.random() < 0.15 else [coin()])
+                lexicon.append([coin(node), words[0]] if random.random() < 0.15 else [coin(node)])
             else:
                 lexicon.append(words[:1] if happens(4 * length) else words)
         for _ in range(round(SOUND_CHANGE_RATE * length)):
             source = random.choice(list(SHIFTS))
             target = random.choice(SHIFTS[source])
             lexicon = [[_shift(word, source, target) for word in words] for words in lexicon]
-        return Language(lexicon, [value ^ happens(FEATURE_RATE * length) for value in parent.features])
+            changes += ((node, source, target),)
+        values = [value ^ happens(FEATURE_RATE * length) for value in parent.features]
+        return Language(lexicon, values, changes)
 
-    ancestor = Language([[coin()] for _ in range(concepts)], [random.randrange(2) for _ in range(features)])
+    ancestor = Language(
+        [[coin(tree.root)] for _ in range(concepts)], [random.randrange(2) for _ in range(features)]
+    )
     at = {tree.root: ancestor}
     for node in tree.preorder()[1:]:
-        at[node] = descend(at[int(tree.parents[node])], float(tree.lengths[node]))
+        at[node] = descend(at[int(tree.parents[node])], node)
     return {code: at[leaf] for leaf, code in enumerate(tree.leaves)}
 
 
 def _shift(word: Word, source: str, target: str) -> Word:
     shifted = (target if sound == source else sound for sound in word.sounds)
-    return Word(word.cognate_set, tuple(filter(None, shifted)))
+    return Word(word.cognate_set, tuple(filter(None, shifted)), word.origin)

@@ -1,0 +1,1 @@
+"""Cognate sets, their alignments, and the sound correspondences that they show."""
