@@ -28,6 +28,7 @@ class Mirror:
     def __init__(self):
         self.address = None
         self.references, self.commits, self.faults, self.requests = {}, {}, {}, []
+        self.credentials = []
 
     def publish(self, repository, tag, files):
         commit = hashlib.sha1(repr((repository, tag, files)).encode()).hexdigest()
@@ -79,6 +80,7 @@ class Mirror:
 def serving(mirror):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            mirror.credentials += self.headers.get_all("Authorization", [])
             status, headers, body = mirror.reply(self.path)
             self.send_response(status)
             for name, value in ({"Content-Length": len(body)} | headers).items():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -155,6 +156,33 @@ def test_a_short_rate_limit_is_waited_out(data, mirror):
     start = time.time()
     assert actions(data) == []
     assert time.time() - start >= 1
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_rate_limit_without_headers_is_waited_out(data, mirror, status):
+    mirror.faults["one.git"], said = [lambda body: (status, {}, b"")], []
+    assert actions(data, progress=said.append) == []
+    assert sum("limits requests; waiting" in line for line in said) == 1
+
+
+def test_no_password_is_sent_from_netrc_even_after_a_redirect(data, mirror, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login someone password stale")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    moved = {"Location": "/lexibank/one.git/info/refs?service=git-upload-pack"}
+    mirror.faults["one.git"] = [lambda body: (301, moved, b"")]
+    assert actions(data) == []
+    assert mirror.requests.count(moved["Location"]) == 2
+    assert mirror.credentials == []
+
+
+def test_a_proxy_from_the_environment_is_used(mirror, monkeypatch):
+    with serving(Mirror()) as proxy:
+        proxy.reply = Mock(wraps=lambda address: mirror.reply(address.removeprefix(mirror.address)))
+        monkeypatch.setenv("http_proxy", proxy.address)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        assert Host(None, print).newest("lexibank/one").version == "v1.0"
+    proxy.reply.assert_called_once()
 
 
 def test_a_long_rate_limit_ends_the_fetch_and_the_next_one_continues(mirror, tmp_path, monkeypatch):

@@ -14,7 +14,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, TypeVar
 
-import pooch
 import requests
 import tenacity
 from urllib3.exceptions import InvalidHeader
@@ -93,12 +92,11 @@ class Host:
 
     def _get(self, path: str, file: IO[bytes], interpret: Callable[[IO[bytes]], Result]) -> Result:
         url = f"{self.address}/{path}"
-        download = pooch.HTTPDownloader(chunk_size=2**16, timeout=60, headers={"User-Agent": "lexiphylo"})
 
         def attempt() -> Result:
             self.stopped.wait(max(0.0, self._resume_at - time.time()))
             try:
-                download(url, _Sink(file, url, self.stopped), None)
+                self._download(url, file)
             except requests.HTTPError as error:
                 self._heed(error.response, url)
                 raise
@@ -120,6 +118,27 @@ class Host:
                 "which continues from here, or give a folder that has the data with --data"
             ) from None
 
+    def _download(self, url: str, file: IO[bytes]) -> None:
+        """Replace a file's content by a bounded reply, for as long as the fetch goes on."""
+        file.seek(0)
+        file.truncate()
+        self._check_not_stopped()
+        with requests.Session() as session:
+            # Proxies and certificates come from the environment, but no password from ~/.netrc.
+            settings = session.merge_environment_settings(url, {}, True, None, None)
+            session.trust_env = False
+            with session.get(url, timeout=60, headers={"User-Agent": "lexiphylo"}, **settings) as reply:
+                reply.raise_for_status()
+                for chunk in reply.iter_content(2**16):
+                    self._check_not_stopped()
+                    if file.tell() + len(chunk) > MOST_BYTES:
+                        raise UnavailableError(f"{url} is larger than the limit of {MOST_BYTES:,} bytes")
+                    file.write(chunk)
+
+    def _check_not_stopped(self) -> None:
+        if self.stopped.is_set():
+            raise LexiphyloError("the fetch was stopped; run it again to continue")
+
     def _heed(self, response: requests.Response, url: str) -> None:
         """Give up on what is gone, and hold back every thread for as long as the host asks."""
         # GitHub answers git's requests for a deleted repository as for a private one, with 401.
@@ -133,24 +152,6 @@ class Host:
         if seconds > 0:
             self._progress(f"{self.address} limits requests; waiting {seconds:.0f} s")
             self._resume_at = max(self._resume_at, time.time() + seconds)
-
-
-class _Sink:
-    """An emptied file that takes a bounded reply, and only while the fetch goes on."""
-
-    def __init__(self, file: IO[bytes], url: str, stopped: threading.Event) -> None:
-        file.seek(0)
-        file.truncate()
-        self.file, self.url, self.stopped = file, url, stopped
-        self.flush = file.flush
-        self.write(b"")
-
-    def write(self, chunk: bytes) -> None:
-        if self.stopped.is_set():
-            raise LexiphyloError("the fetch was stopped; run it again to continue")
-        if self.file.tell() + len(chunk) > MOST_BYTES:
-            raise UnavailableError(f"{self.url} is larger than the limit of {MOST_BYTES:,} bytes")
-        self.file.write(chunk)
 
 
 def parse_references(reply: bytes) -> dict[str, str]:
@@ -178,7 +179,7 @@ def _wait_asked(response: requests.Response) -> float:
             return int(headers["x-ratelimit-reset"]) - time.time()
     except (InvalidHeader, KeyError, ValueError):
         return RATE_LIMIT_SECONDS
-    return RATE_LIMIT_SECONDS if response.status_code == 429 else 0
+    return RATE_LIMIT_SECONDS if response.status_code in (403, 429) else 0
 
 
 def _cause(error: Exception) -> str:
