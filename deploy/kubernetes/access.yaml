@@ -1,4 +1,5 @@
 # What the client needs: to create and delete its DaskCluster, and to create that cluster's TLS key.
+# The sweep also lists clusters and pods.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,10 +12,13 @@ metadata:
 rules:
   - apiGroups: [kubernetes.dask.org]
     resources: [daskclusters]
-    verbs: [create, get, delete]
+    verbs: [create, get, list, delete]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -6,12 +6,13 @@ resources:
   - namespace.yaml
   - access.yaml
   - update.yaml
+  - sweep.yaml
 configMapGenerator:
   - name: lexiphylo
     literals:
       - IMAGE=registry.example.org/lexiphylo:0.1.0
       - OUT=s3://example-bucket/lexiphylo
-      - JOB=/opt/lexiphylo/jobs/paper.toml
+      - JOB=paper
       - WORKERS=16
 # The client and its workers must have the same image, so it is written once, above.
 replacements:

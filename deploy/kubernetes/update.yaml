@@ -23,7 +23,7 @@ spec:
       # A retry continues from the work that is stored.
       backoffLimit: 2
       activeDeadlineSeconds: 518400
-      # Removing the pods also removes the DaskCluster of a client that was killed outright.
+      # The pods stay a day for their logs.
       ttlSecondsAfterFinished: 86400
       template:
         spec:

@@ -122,7 +122,7 @@ def cluster_kubernetes(api, monkeypatch):
 @pytest.fixture
 def settings(api, tmp_path):
     """The cluster that the CronJob's arguments ask for, but with one worker, on loopback."""
-    [cronjob], [configuration] = stored(api, "cronjobs"), stored(api, "configmaps")
+    [_, cronjob], [configuration] = stored(api, "cronjobs"), stored(api, "configmaps")
     [container] = cronjob["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
     assert container["envFrom"][0]["configMapRef"]["name"] == configuration["metadata"]["name"]
     arguments = expanded(container["args"], configuration["data"])
@@ -160,6 +160,28 @@ def test_an_absent_operator_is_reported(api, cluster_kubernetes, settings, monke
     with pytest.raises(LexiphyloError, match="operator ignores"), connect(settings):
         pass
     assert stored(api, "daskclusters") == []
+
+
+def test_the_sweep_deletes_only_an_ended_client_s_cluster(api, cluster_kubernetes, settings, monkeypatch):
+    [sweep, update] = (each["spec"]["jobTemplate"]["spec"]["template"] for each in stored(api, "cronjobs"))
+    [container] = sweep["spec"]["containers"]
+    assert container["image"] == update["spec"]["containers"][0]["image"]
+    for phase in ("running", "failed"):
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": phase}, "spec": update["spec"]}
+        made = json.loads(kubectl(api, "create", "-ojson", "--filename=-", input=json.dumps(pod)))
+        status = json.dumps({"status": {"phase": phase.title()}})
+        kubectl(api, "patch", "pod", phase, "--subresource=status", "--patch", status)
+        monkeypatch.setenv("POD_NAME", phase)
+        monkeypatch.setenv("POD_UID", made["metadata"]["uid"])
+        for name in (f"lexiphylo-{phase}", f"other-{phase}"):
+            resource = json.dumps(cluster_kubernetes.cluster_resource(name, settings))
+            kubectl(api, "create", "--filename=-", input=resource)
+    try:
+        run(sys.executable, *container["command"][1:])
+        left = {cluster["metadata"]["name"] for cluster in stored(api, "daskclusters")}
+        assert left == {"lexiphylo-running", "other-running", "other-failed"}
+    finally:
+        kubectl(api, "delete", "daskclusters,pods", "--all")
 
 
 def test_the_pods_that_the_operator_makes_form_a_cluster(api, cluster_kubernetes, settings, monkeypatch):

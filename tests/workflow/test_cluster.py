@@ -1,6 +1,8 @@
 import os
 import signal
 import ssl
+from contextlib import nullcontext
+from unittest.mock import Mock
 
 import pytest
 from distributed import Client, Security
@@ -54,3 +56,18 @@ def test_a_cluster_that_cannot_work_is_refused_before_any_connection(settings, r
 def test_incomplete_settings_are_refused(settings, remedy):
     with pytest.raises(ValidationError, match=remedy):
         ClusterSettings.model_validate(settings)
+
+
+@pytest.mark.parametrize(
+    ("reason", "is_final"), [("PartitionNodeLimit", False), ("PartitionTimeLimit", True)]
+)
+def test_slurm_jobs_wait_for_drained_nodes_but_not_for_a_longer_limit(
+    reason, is_final, tmp_path, monkeypatch
+):
+    slurm = pytest.importorskip("lexiphylo.workflow.cluster.slurm")
+    cluster = Mock(scheduler=Mock(workers={}), security=Mock(tls_worker_cert="", tls_worker_key=""))
+    jobs = slurm._Jobs(ClusterSettings(kind="slurm", workers=1), cluster, tmp_path)
+    jobs._held["7"] = Mock()
+    monkeypatch.setattr(slurm.subprocess, "run", lambda *_, **__: Mock(returncode=0, stdout=f"7 {reason}\n"))
+    with pytest.raises(LexiphyloError, match="never start") if is_final else nullcontext():
+        assert jobs._gone() == []

@@ -1,7 +1,9 @@
 """Real processes, really killed. Each case ends, after at most a rerun, in the undisturbed result."""
 
 import json
+import os
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -28,8 +30,9 @@ def wait_for(condition):
 
 
 @contextmanager
-def started(*words):
-    process = psutil.Popen([sys.executable, "-m", *map(str, words)], stderr=subprocess.PIPE, text=True)
+def started(*words, **options):
+    command = [sys.executable, "-m", *map(str, words)]
+    process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, **options)
     try:
         yield process
     finally:
@@ -68,6 +71,30 @@ def test_a_killed_client_resumes(arguments, job, corpus, undisturbed, tmp_path):
     assert "ingest" not in resumed
     assert "search" in resumed
     assert contents(tmp_path / "run") == contents(undisturbed.store.url)
+
+
+@pytest.mark.parametrize("moment", ["workers start", "tasks run"])
+def test_ctrl_c_prints_no_traceback_and_leaves_no_worker(arguments, tmp_path, moment):
+    def in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def has_come():
+        if moment == "tasks run":
+            return (tmp_path / "run/entries").exists()
+        return any(
+            "spawn_main" in " ".join(one.cmdline()) and one.num_threads() > 1 for one in client.children()
+        )
+
+    with started("lexiphylo", *arguments, "--workers", 1, preexec_fn=in_a_terminal) as client:
+        wait_for(lambda: has_come() or client.poll() is not None)
+        family = client.children(recursive=True)
+        os.killpg(client.pid, signal.SIGINT)
+        errors = client.stderr.read()
+        assert client.wait(120) == 130
+        wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in family))
+    assert "Traceback" not in errors
+    assert "KeyboardInterrupt" not in errors
 
 
 def test_a_killed_scheduler_ends_the_job_with_a_message(arguments, job, corpus, undisturbed, tmp_path):

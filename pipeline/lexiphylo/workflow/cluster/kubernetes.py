@@ -14,7 +14,7 @@ import httpx
 import kr8s
 from dask_kubernetes.operator import make_cluster_spec
 from distributed import Client, Security
-from kr8s.objects import Secret, new_class
+from kr8s.objects import Pod, Secret, new_class
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.cluster.processes import (
@@ -30,6 +30,7 @@ OPERATOR_SECONDS = 60.0
 #: Long enough for a new node to be provisioned and to pull the image.
 START_SECONDS = 900
 
+_PREFIX = "lexiphylo-"
 _DaskCluster = new_class("DaskCluster", version="kubernetes.dask.org/v1", asyncio=False)
 
 
@@ -37,7 +38,7 @@ _DaskCluster = new_class("DaskCluster", version="kubernetes.dask.org/v1", asynci
 def kubernetes_client(settings: ClusterSettings, say: Callable[[str], None]) -> Iterator[Client]:
     if "KUBERNETES_SERVICE_HOST" not in os.environ:
         raise LexiphyloError("cluster.kind is `kubernetes`, so run this in a pod; see deploy/kubernetes")
-    name, security = f"lexiphylo-{uuid.uuid4().hex[:10]}", Security.temporary()
+    name, security = f"{_PREFIX}{uuid.uuid4().hex[:10]}", Security.temporary()
     with ExitStack() as stack:
         try:
             _create(stack, name, settings, security)
@@ -100,7 +101,7 @@ def cluster_resource(name: str, settings: ClusterSettings) -> dict[str, Any]:
     ]
     if pods.service_account:
         worker["spec"]["serviceAccountName"] = pods.service_account
-    # If the client is killed outright, Kubernetes removes the cluster together with the client's pod.
+    # If the client is killed outright, the cluster goes with the client's pod, or sooner by `sweep`.
     if (pod := os.environ.get("POD_NAME")) and (uid := os.environ.get("POD_UID")):
         resource["metadata"]["ownerReferences"] = [
             {"apiVersion": "v1", "kind": "Pod", "name": pod, "uid": uid}
@@ -139,3 +140,25 @@ def _delete(cluster: Any) -> None:
     """The pods, the Service and the Secret belong to the DaskCluster, and go with it."""
     with suppress(kr8s.NotFoundError):
         cluster.delete()
+
+
+def sweep() -> list[str]:
+    """Delete, and name, our clusters in this namespace whose client's pod has ended.
+
+    The operator's own idle timeout cannot do this, since it has no key to ask a scheduler with.
+    """
+    ended = {pod.metadata.uid for pod in Pod.list() if pod.status.phase in ("Failed", "Succeeded")}
+    orphans = [
+        cluster
+        for cluster in _DaskCluster.list()
+        if cluster.name.startswith(_PREFIX)
+        and any(owner["uid"] in ended for owner in cluster.metadata.get("ownerReferences", ()))
+    ]
+    for cluster in orphans:
+        _delete(cluster)
+    return [cluster.name for cluster in orphans]
+
+
+if __name__ == "__main__":
+    for orphan in sweep():
+        print(f"deleted {orphan}, whose client has ended")

@@ -5,8 +5,11 @@ Each also has an HTTP server that knows no authentication and cannot be switched
 """
 
 import logging
+import signal
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from multiprocessing import resource_tracker
 from typing import Any
 
 import dask
@@ -34,22 +37,40 @@ def own_cluster(settings: ClusterSettings, host: str, workers: int, **options: A
     }
     if settings.dashboard_port is None:
         config["distributed.scheduler.http.routes"] = []
-    with (
-        dask.config.set(config),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            memory_limit=NO_MEMORY_LIMIT,
-            host=host,
-            protocol="tls://",
-            security=Security.temporary(),
-            dashboard_address=http_address(settings.dashboard_port),
-            scheduler_kwargs={"dashboard": settings.dashboard_port is not None},
-            silence_logs=logging.CRITICAL,
-            **options,
-        ) as cluster,
-    ):
+    with dask.config.set(config), ExitStack() as stack:
+        with _interrupts_held():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                memory_limit=NO_MEMORY_LIMIT,
+                host=host,
+                protocol="tls://",
+                security=Security.temporary(),
+                dashboard_address=http_address(settings.dashboard_port),
+                scheduler_kwargs={"dashboard": settings.dashboard_port is not None},
+                silence_logs=logging.CRITICAL,
+                **options,
+            )
+            stack.enter_context(cluster)
         yield cluster
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Ctrl-C reaches every process of a terminal, but only the client should act on it.
+
+    Threads and processes started meanwhile never hear it, nor do the workers that they start later.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    # Starting this helper of multiprocessing lets the signal through again, so that comes first.
+    resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def listener_options(settings: ClusterSettings, dashboard_port: int | None = None) -> list[str]:

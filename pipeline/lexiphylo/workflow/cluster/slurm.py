@@ -36,7 +36,8 @@ POLL_SECONDS = 10.0
 #: Give up once so many jobs for each one wanted have ended in a row, with no worker in between.
 _TRIES = 2
 #: SLURM accepts a job that exceeds a limit, and then holds it for ever with one of these reasons.
-_HOPELESS = re.compile(r"Partition(Config|\w+Limit)|BadConstraints|\w+Max\w+Per(Job|Node)\w*")
+#: `PartitionNodeLimit` is not among them: it is also given while nodes are down or drained.
+_HOPELESS = re.compile(r"Partition(Config|TimeLimit)|BadConstraints|\w+Max\w+Per(Job|Node)\w*")
 
 
 @contextmanager
