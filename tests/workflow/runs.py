@@ -1,7 +1,11 @@
 """Helpers for comparing runs."""
 
 import hashlib
+import re
+import struct
 from pathlib import Path
+
+import polars as pl
 
 SMALL = {"methods": ["cc", "msa"], "subsets.samples": 1, "subsets.sample_size": 8, "inference.searches": 1}
 
@@ -15,3 +19,24 @@ def contents(folder):
 def computed(run):
     """How many tasks each stage computed rather than reused, for stages that computed any."""
     return {name: stage["computed"] for name, stage in run.manifest["stages"].items() if stage["computed"]}
+
+
+def everything(folder):
+    """The content of every file below a folder."""
+    return {
+        str(file.relative_to(folder)): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()
+    }
+
+
+def flip_a_bit(folder):
+    """Double or halve a score, in a file that keeps its size and still opens. Returns its path."""
+    for file in sorted(Path(folder).glob("evaluations/**/*.parquet")):
+        content, score = file.read_bytes(), pl.read_parquet(file)["aic"].item()
+        # The number also stands in the file's statistics, where a change alters no row.
+        for found in re.finditer(re.escape(struct.pack("<d", score or 1)), content):
+            altered = bytearray(content)
+            altered[found.start() + 6] ^= 0x10
+            if pl.read_parquet(bytes(altered))["aic"].item() != score:
+                file.write_bytes(altered)
+                return file.relative_to(folder).as_posix()
+    raise AssertionError("no score is stored plainly")

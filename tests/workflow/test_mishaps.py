@@ -61,7 +61,7 @@ def test_stopping_early_keeps_the_same_job_s_results(job, corpus, finished, undi
 
 def test_stopping_another_job_early_leaves_no_earlier_tree(job, corpus, finished):
     run_job(job({"seed": 2}), finished, data=corpus, until="ingest")
-    assert not [path for name in ("report", "trees") for path in (finished / name).rglob("*.*")]
+    assert not [path for name in ("report", "trees") for path in (finished / name).rglob("[!.]*.*")]
 
 
 def test_a_task_that_outlives_its_job_writes_nothing(job, corpus, finished, undisturbed):

@@ -58,7 +58,7 @@ def test_truncated_deleted_and_altered_partitions_are_restored(job, corpus, fini
     truncated.write_bytes(truncated.read_bytes()[:100])
     deleted.unlink()
     altered.write_bytes(altered.read_bytes()[::-1])
-    assert len(command("status", finished, "--json")["damaged"]) == 2
+    assert len(command("status", finished, "--json")["damaged"]) == 3
     with pytest.raises(LexiphyloError, match="missing or damaged"):
         open_run(finished).read("trees")
     assert computed(run_job(job(), finished, data=corpus)) == {"pairs": 1, "train": 1, "evaluate": 1}

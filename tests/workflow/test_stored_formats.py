@@ -4,7 +4,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from tests.workflow.runs import flip_a_bit
 
+from lexiphylo.errors import LexiphyloError
 from lexiphylo.tables.table import FORMAT_VERSION, all_tables
 from lexiphylo.workflow.publish import export, write_report
 from lexiphylo.workflow.results import open_run
@@ -20,3 +22,17 @@ def test_a_stored_run_opens_whole(version, tmp_path):
     assert set(run.tree("msa").leaves) == set(run.matrix("msa").taxa)
     assert all(path.stat().st_size for path in export(run, tmp_path / "exported"))
     assert 'id="alignments"' in Path(write_report(run)).read_text(encoding="utf-8")
+
+
+def test_a_run_with_hashes_in_its_receipts_only_is_checked_too(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    flipped = flip_a_bit(tmp_path)
+    assert open_run(tmp_path).damaged_files() == [flipped]
+    with pytest.raises(LexiphyloError, match="damaged"):
+        open_run(tmp_path).scores()
+
+
+def test_a_column_that_a_run_predates_is_null(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    sizes = open_run(tmp_path).read("matrices", ["concept_sizes"])["concept_sizes"]
+    assert sizes.null_count() == len(sizes) == len(open_run(tmp_path).read("matrices")) > 0

@@ -1,14 +1,17 @@
 import json
 import shutil
+from pathlib import Path
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
-from tests.workflow.runs import SMALL, computed, contents
+from tests.workflow.runs import SMALL, computed, contents, everything, flip_a_bit
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.demo import DEMO_JOB
+from lexiphylo.workflow.publish import write_report
 from lexiphylo.workflow.results import newest_run, open_run
-from lexiphylo.workflow.run import run_job
+from lexiphylo.workflow.run import STAGES, run_job
 from lexiphylo.workflow.store import Store
 from lexiphylo.workflow.update import update
 
@@ -98,9 +101,35 @@ def test_a_second_update_at_once_is_turned_away(job, root, data):
 
 
 def test_a_damaged_latest_is_made_whole(job, root, data, undisturbed):
-    min((root / "latest/trees").rglob("*.parquet")).unlink()
+    cited = (root / "latest").resolve()
+    flip_a_bit(cited)
+    assert update(job(), root, data=data, dry_run=True).status == "outdated"
     assert computed(update(job(), root, data=data).run) == {"evaluate": 1}
-    assert contents(root / "latest") == contents(undisturbed.store.url)
+    assert contents(root / "latest") == contents(cited) == contents(undisturbed.store.url)
+
+
+def test_a_published_result_never_changes(job, root, data, monkeypatch, tmp_path):
+    first = (root / "latest").resolve()
+    published = everything(first)
+    update(job({"methods": ["cc"]}), root, data=data)
+    with monkeypatch.context() as patch:
+        patch.setitem(STAGES, "select", Mock(side_effect=LexiphyloError("cut short")))
+        with pytest.raises(LexiphyloError, match="cut short"):
+            update(job(), root, data=data)
+    assert computed(update(job(), root, data=data).run) == {}
+    with pytest.raises(LexiphyloError, match=r"is published.*--out"):
+        write_report(first)
+    assert Path(write_report(first, tmp_path / "drawn")) == tmp_path / "drawn/index.html"
+    assert everything(first) == published
+    assert contents(root / "latest") == contents(first)
+
+
+def test_publishing_needs_no_symbolic_link(job, root, data, monkeypatch):
+    monkeypatch.setattr(Path, "symlink_to", Mock(side_effect=OSError("a required privilege is not held")))
+    done = update(job({"methods": ["cc"]}), root, data=data)
+    assert (root / (root / "latest").read_text().strip()) == Path(done.run.store.url)
+    assert open_run(root).store == open_run(root / "latest").store == done.run.store
+    assert update(job({"methods": ["cc"]}), root, data=data).status == "unchanged"
 
 
 def test_a_run_does_not_write_over_a_published_result(job, root, data):

@@ -30,15 +30,16 @@ def summarise(run: "Run") -> tuple[dict[str, Any], str]:
 
 @app.command()
 def status(run: RunArgument, as_json: JsonOption = False) -> None:
-    """Show a run's progress and failures.
+    """Show a run's progress and failures, and check its files.
 
     Example: lexiphylo status runs/paper
     """
     from lexiphylo.workflow.progress import describe_stage
+    from lexiphylo.workflow.publish import edited_report_files
     from lexiphylo.workflow.results import newest_run
 
     found = newest_run(run)
-    manifest, damaged = found.manifest, found.damaged_files()
+    manifest, damaged, edited = found.manifest, found.damaged_files(), edited_report_files(found.store)
     lines = [f"{found.store.url}: {manifest['status']}, as of {manifest['updated'][:19]} UTC"]
     silence = (datetime.now(UTC) - datetime.fromisoformat(manifest["updated"])).total_seconds()
     if manifest["status"] == "running" and silence > _SILENT_SECONDS:
@@ -47,21 +48,26 @@ def status(run: RunArgument, as_json: JsonOption = False) -> None:
     lines += [f"failed: {it['stage']} {it['task']}: {it['message']}" for it in manifest["failures"]]
     lines += [f"error: {manifest['error']}"] if manifest.get("error") and not manifest["failures"] else []
     lines += [f"missing or damaged: {path}" for path in damaged]
+    lines += [f"edited or damaged: {path}" for path in edited]
     shown = {
         key: manifest.get(key) for key in ("status", "started", "updated", "stages", "failures", "error")
     }
-    emit(as_json, {"run": found.store.url, **shown, "damaged": damaged}, "\n".join(lines))
+    emit(as_json, {"run": found.store.url, **shown, "damaged": damaged, "edited": edited}, "\n".join(lines))
 
 
 @app.command()
-def report(run: RunArgument, as_json: JsonOption = False) -> None:
+def report(
+    run: RunArgument,
+    out: Annotated[str | None, typer.Option(metavar="DIR", help="Draw it here, not in the run.")] = None,
+    as_json: JsonOption = False,
+) -> None:
     """Redraw a run's report from its Parquet.
 
     Example: lexiphylo report runs/paper
     """
     from lexiphylo.workflow.publish import write_report
 
-    page = write_report(run)
+    page = write_report(run, out)
     emit(as_json, {"report": page}, page)
 
 

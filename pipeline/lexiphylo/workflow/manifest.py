@@ -13,7 +13,7 @@ from typing import Any
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.tables.table import FORMAT_VERSION
 from lexiphylo.workflow.job import Job
-from lexiphylo.workflow.store import Store
+from lexiphylo.workflow.store import Part, Store
 from lexiphylo.workflow.tasks import identity
 
 MANIFEST = "manifest.json"
@@ -62,7 +62,14 @@ def new_manifest(job: Job, inputs: Mapping[str, str]) -> dict[str, Any]:
         "stages": {},
         "failures": [],
         "files": {},
+        "sha256": {},
     }
+
+
+def listed_parts(manifest: Mapping[str, Any]) -> dict[str, Part]:
+    """The files whose size and hash a manifest gives. Release 0.1.0 kept hashes in its receipts only."""
+    sizes, hashes = manifest.get("files", {}), manifest.get("sha256", {})
+    return {path: Part(path, hashes[path], size) for path, size in sizes.items() if path in hashes}
 
 
 def read_manifest(store: Store) -> dict[str, Any] | None:

@@ -1,31 +1,38 @@
 """What is made from a run's tables for people and other programs: the report and the exports."""
 
-from collections.abc import Container
 from pathlib import Path
 
-from lexiphylo.characters.files import write_matrix
+from lexiphylo.characters.files.nexus import format_nexus
+from lexiphylo.characters.files.phylip import format_phylip
 from lexiphylo.characters.method import search_guide
+from lexiphylo.errors import LexiphyloError
+from lexiphylo.folder import check_folder, foreign_files, recorded_files, write_folder
 from lexiphylo.tables.lexical import CALIBRATIONS, LANGUOIDS, TREES
 from lexiphylo.trees.names import quote_name
 from lexiphylo.workflow.manifest import MANIFEST
 from lexiphylo.workflow.results import Run, open_run
-from lexiphylo.workflow.store import Store
+from lexiphylo.workflow.store import Part, Store
 
-_REPORT = "report"
+_REPORT, _PAGE = "report", "index.html"
+#: Keeps a report that came without checksums, as those of release 0.1.0 did. It may have been edited.
+_EARLIER = "earlier-report"
 
 
-def write_report(run: Run | str | Path) -> str:
-    """Draw a run's report from its tables alone, and return the page's location."""
+def write_report(run: Run | str | Path, out: str | Path | None = None) -> str:
+    """Draw a run's report from its tables alone, in the run or in `out`, and return the page's location."""
     from lexiphylo.report.study import render_report
 
     run = run if isinstance(run, Run) else _tables_at(run)
+    if out is None and run.is_published() and _PAGE in run.store.names(_REPORT):
+        raise LexiphyloError(f"{run.store.url} is published, and never changes; draw elsewhere with --out")
     files = render_report(run)
     for method, newick in run.read(TREES, ["method", "newick"], subset="full").rows():
         files[f"trees/{method}.nwk"] = f"{newick}\n".encode()
-    for path, content in files.items():
-        run.store.put(f"{_REPORT}/{path}", content)
-    set_report_aside(run.store, but=files)
-    return f"{run.store.url}/{_REPORT}/index.html"
+    if out is None:
+        _keep_unrecorded_report(run.store)
+    place = run.store.below(_REPORT) if out is None else Store.at(out)
+    _replace_report(place.as_folder(), files)
+    return f"{place.url}/{_PAGE}"
 
 
 def _tables_at(location: str | Path) -> Run:
@@ -35,12 +42,40 @@ def _tables_at(location: str | Path) -> Run:
     return open_run(location)
 
 
-def set_report_aside(store: Store, but: Container[str] = ()) -> None:
+def edited_report_files(store: Store) -> list[str]:
+    """The files of a run's report that are no longer as they were drawn."""
+    folder = store.below(_REPORT).as_folder()
+    return [f"{_REPORT}/{name}" for name in foreign_files(folder, recorded_files(folder, _REPORT), _REPORT)]
+
+
+def check_report(store: Store, leaves_words_out: bool) -> None:
+    """Fail before a job starts if it could not replace the report that it finds."""
+    folder = store.below(_REPORT).as_folder()
+    check_folder(folder, recorded_files(folder, _REPORT), _REPORT)
+    _keep_unrecorded_report(store)
+    if leaves_words_out and store.sizes(_EARLIER):
+        raise LexiphyloError(
+            f"{store.url}/{_EARLIER} may show words that this job leaves out; move it away, or delete it"
+        )
+
+
+def remove_report(store: Store) -> None:
     """What was drawn for an earlier job in this directory would contradict the tables."""
-    for path in store.sizes(_REPORT):
-        name = path.removeprefix(f"{_REPORT}/")
-        if name not in but and name.startswith(("index.html", "tables/", "figures/", "trees/")):
-            store.set_aside(path)
+    if recorded_files(folder := store.below(_REPORT).as_folder(), _REPORT):
+        _replace_report(folder, {})
+
+
+def _replace_report(folder: Path | Store, files: dict[str, bytes]) -> None:
+    write_folder(folder, dict.fromkeys(recorded_files(folder, _REPORT)) | files, _REPORT)
+
+
+def _keep_unrecorded_report(store: Store) -> None:
+    folder = store.below(_REPORT)
+    if not recorded_files(folder, _REPORT) and (page := folder.get(_PAGE)) is not None:
+        kept = f"{_EARLIER}/{Part.of(_PAGE, page).sha256[:12]}"
+        drawn = [name for name in folder.sizes() if name.startswith(("tables/", "figures/", "trees/"))]
+        for name in [*drawn, _PAGE]:
+            store.move(f"{_REPORT}/{name}", f"{kept}/{name}")
 
 
 def export(
@@ -52,21 +87,22 @@ def export(
     """
     run = run if isinstance(run, Run) else open_run(run)
     methods = [method] if method else run.manifest["settings"]["methods"]
-    return [path for each in methods for path in _export_method(run, Path(out), each, subset)]
+    files = {name: text for each in methods for name, text in _exported(run, each, subset).items()}
+    write_folder(Path(out), {name: text.encode() for name, text in files.items()}, "export")
+    return [Path(out, name) for name in files]
 
 
-def _export_method(run: Run, out: Path, method: str, subset: str) -> list[Path]:
+def _exported(run: Run, method: str, subset: str) -> dict[str, str]:
     tree, matrix = run.tree(method, subset), run.matrix(method, subset)
-    out.mkdir(parents=True, exist_ok=True)
-    paths = [Path(out, f"{method}-{subset}.{suffix}") for suffix in ("nwk", "tree.nex", "nex", "phy")]
     labels = " ".join(map(quote_name, tree.leaves))
     taxa = f"BEGIN TAXA;\nDIMENSIONS NTAX={len(tree.leaves)};\nTAXLABELS {labels};"
     trees = f"BEGIN TREES;\nTREE {quote_name(method)} = [&U] {tree.newick}"
-    paths[0].write_text(f"{tree.newick}\n", encoding="utf-8")
-    paths[1].write_text(f"#NEXUS\n{taxa}\nEND;\n{trees}\nEND;\n", encoding="utf-8")
-    for path in paths[2:]:
-        write_matrix(matrix, path)
+    files = {
+        f"{method}-{subset}.nwk": f"{tree.newick}\n",
+        f"{method}-{subset}.tree.nex": f"#NEXUS\n{taxa}\nEND;\n{trees}\nEND;\n",
+        f"{method}-{subset}.nex": format_nexus(matrix),
+        f"{method}-{subset}.phy": format_phylip(matrix)[0],
+    }
     if guide := search_guide(run.read(CALIBRATIONS, method=method)):
-        paths.append(out / f"{method}-guide.nwk")
-        paths[-1].write_text(f"{guide.newick}\n", encoding="utf-8")
-    return paths
+        files[f"{method}-guide.nwk"] = f"{guide.newick}\n"
+    return files

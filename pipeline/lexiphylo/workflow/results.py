@@ -1,7 +1,10 @@
 """Read a stored run. This needs no cluster."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +16,17 @@ from lexiphylo.tables.lexical import CHARACTERS, EVALUATIONS, SUBSETS, TREES
 from lexiphylo.tables.table import Table, all_tables
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.tree import Tree
-from lexiphylo.workflow.manifest import MANIFEST, read_manifest
+from lexiphylo.workflow.manifest import MANIFEST, listed_parts, read_manifest
+from lexiphylo.workflow.receipts import receipted_hashes
 from lexiphylo.workflow.states import characters_to_matrix, subset_matrix
-from lexiphylo.workflow.store import Store, folder_of, in_partition
+from lexiphylo.workflow.store import Part, Store, folder_of, in_partition
 
 #: A folder of updates holds its dated runs in `RESULTS`, and the link `LATEST`.
 LATEST, RESULTS = "latest", "results"
 #: A dated run gets this file when it is published.
 CHANGES = "changes.json"
+
+_READERS = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +50,25 @@ class Run:
         chosen = [
             path for path in paths if path.endswith(".parquet") and in_partition(path, table, partition)
         ]
-        return self.store.decode(table, ((path, self.store.get(path)) for path in chosen), columns)
+        return self.store.decode(table, ((path, self._checked(path)) for path in chosen), columns)
+
+    def _checked(self, path: str) -> bytes | None:
+        """A file's content, unless it is missing or differs from what was stored."""
+        if (content := self.store.get(path)) is None:
+            return None
+        found = Part.of(path, content)
+        if path in self._parts:
+            return content if found == self._parts[path] else None
+        has_size = self.manifest.get("files", {}).get(path, found.size) == found.size
+        return content if has_size and found.sha256 in self._receipted.get(path, {found.sha256}) else None
+
+    @cached_property
+    def _parts(self) -> dict[str, Part]:
+        return listed_parts(self.manifest)
+
+    @cached_property
+    def _receipted(self) -> dict[str, set[str]]:
+        return receipted_hashes(self.store)
 
     def scores(self) -> pl.DataFrame:
         """Mean GQD and difficulty for each method and `kind` of subset: full, sample or family."""
@@ -75,13 +99,18 @@ class Run:
         return rows
 
     def is_whole(self) -> bool:
-        """Whether the job ended well, and every file it wrote is still there, at its size."""
+        """Whether the job ended well, and every file it wrote is as it was written."""
         return self.manifest["status"] == "complete" and not self.damaged_files()
 
     def damaged_files(self) -> list[str]:
-        tables = {path.partition("/")[0] for path in self.manifest["files"]}
-        sizes = {path: size for table in tables for path, size in self.store.sizes(table).items()}
-        return [path for path, size in self.manifest["files"].items() if sizes.get(path) != size]
+        """The files that are missing, or whose content has changed. This reads them all."""
+        paths = list(self.manifest["files"])
+        with ThreadPoolExecutor(_READERS) as readers:
+            return list(compress(paths, readers.map(lambda path: self._checked(path) is None, paths)))
+
+    def is_published(self) -> bool:
+        """Whether this is a result of `update`, which never changes."""
+        return CHANGES in self.store.names()
 
     def __repr__(self) -> str:
         return f"Run({self.store.url!r}, {self.manifest['status']})"

@@ -12,10 +12,11 @@ from lexiphylo.corpus.fetch.download import fetch
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.cluster.connection import connect
 from lexiphylo.workflow.job import Job, checked_job
-from lexiphylo.workflow.manifest import new_manifest, read_manifest
+from lexiphylo.workflow.manifest import listed_parts, new_manifest, read_manifest
 from lexiphylo.workflow.preflight import check_workers
 from lexiphylo.workflow.progress import Progress
-from lexiphylo.workflow.publish import set_report_aside, write_report
+from lexiphylo.workflow.publish import check_report, remove_report, write_report
+from lexiphylo.workflow.receipts import RECEIPTS
 from lexiphylo.workflow.results import CHANGES, Run, open_run
 from lexiphylo.workflow.sources import Inputs, find_inputs
 from lexiphylo.workflow.stages import coding, ingest, pairs, search, select, syntax, training
@@ -69,7 +70,7 @@ def check_is_ours(store: Store) -> None:
     names = set(store.names()) - {"lost+found"}
     if CHANGES in names and read_manifest(store):
         raise LexiphyloError(f"{store.url} is a published update; choose another --out, and --reuse this one")
-    if any(name[0] not in "._" for name in names) and "_receipts" not in names and not read_manifest(store):
+    if any(name[0] not in "._" for name in names) and RECEIPTS not in names and not read_manifest(store):
         raise LexiphyloError(f"{store.url} is not empty and is not a run directory; choose another --out")
 
 
@@ -83,6 +84,7 @@ def run_on_inputs(
 ) -> Run:
     manifest = new_manifest(job, inputs.digests)
     with store.exclusive():
+        check_report(store, leaves_words_out=bool(job.corpus.exclude or job.corpus.licences))
         earlier = read_manifest(store)
         same = earlier if earlier and earlier["fingerprint"] == manifest["fingerprint"] else {}
         if same.get("status") == "complete":
@@ -91,7 +93,7 @@ def run_on_inputs(
         # Dask logs a traceback for each fault that it or we recover from, or report in one line.
         with silence_logging_cmgr(logging.CRITICAL), connect(job.cluster, progress.say) as client:
             check_workers(client, store, job.inference.engine, progress)
-            study = Study(job, inputs, store, donors, client, manifest, progress, same.get("files", {}))
+            study = Study(job, inputs, store, donors, client, manifest, progress, listed_parts(same))
             try:
                 _run_stages(study, until)
             except BaseException as error:
@@ -130,7 +132,7 @@ def _run_stages(study: Study, until: str | None) -> None:
     failures, manifest = study.manifest["failures"], study.manifest
     status = "failed" if failures else "stopped" if until in STAGES else "complete"
     if until in STAGES:
-        set_report_aside(study.store)
+        remove_report(study.store)
     else:
         run = Run(study.store, manifest | {"status": status, "stages": dict(manifest["stages"])})
         with study.stage("report"):

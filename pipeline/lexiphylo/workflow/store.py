@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import posixpath
+import re
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -36,6 +37,10 @@ class Part:
     @property
     def table(self) -> str:
         return self.path.partition("/")[0]
+
+    @staticmethod
+    def of(path: str, content: bytes) -> "Part":
+        return Part(path, hashlib.sha256(content).hexdigest(), len(content))
 
     @property
     def name(self) -> str:
@@ -104,6 +109,10 @@ class Store:
     def below(self, path: str) -> "Store":
         return Store(self._full(path))
 
+    def as_folder(self) -> "Path | Store":
+        """For `write_folder`, which on a disk leaves no `_unfinished` among the user's files."""
+        return Path(self.url) if self.is_local else self
+
     def _full(self, path: str) -> str:
         return f"{self.url}/{path}".rstrip("/")
 
@@ -123,7 +132,7 @@ class Store:
                 return
             self._make_folder_for(draft)
             self._filesystem.pipe_file(self._full(draft), content)
-            self._move(draft, path)
+            self.move(draft, path)
         except OSError as error:
             self.remove(draft)
             raise LexiphyloError(f"cannot write {self._full(path)}: {error.strerror or error}") from None
@@ -142,7 +151,7 @@ class Store:
         """What a folder holds directly."""
         try:
             paths = self._filesystem.ls(self._full(folder), detail=False)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         return sorted(posixpath.basename(path.rstrip("/")) for path in paths)
 
@@ -160,27 +169,34 @@ class Store:
         if self.is_local:
             Path(self._full(path)).parent.mkdir(parents=True, exist_ok=True)
 
-    def _move(self, source: str, target: str) -> None:
+    def move(self, source: str, target: str) -> None:
         self._make_folder_for(target)
         self._filesystem.mv(self._full(source), self._full(target))
 
     def link(self, name: str, target: str) -> None:
-        """Point `name` at a folder in one step. Object storage has no links, so there a file names it."""
-        if not self.is_local:
-            self.put(name, f"{target}\n".encode())
-            return
-        draft = f"{_UNFINISHED}/{uuid.uuid4().hex}"
-        self._make_folder_for(draft)
-        Path(self._full(draft)).symlink_to(target, target_is_directory=True)
-        Path(self._full(draft)).replace(self._full(name))
+        """Point `name` at a folder in one step: by a symbolic link, or else by a file that names it.
+
+        Object storage and some disks have no links, and Windows grants them to few.
+        """
+        if self.is_local:
+            draft, link = Path(self._full(f"{_UNFINISHED}/{uuid.uuid4().hex}")), Path(self._full(name))
+            with suppress(OSError):
+                draft.parent.mkdir(parents=True, exist_ok=True)
+                draft.symlink_to(target, target_is_directory=True)
+                draft.replace(link)
+                return
+            if link.is_symlink():
+                link.unlink()
+        self.put(name, f"{target}\n".encode())
 
     def followed(self) -> "Store":
         """The folder that this one is a link to, or else itself. It stays put when the link moves on."""
-        if self.is_local:
-            return Store(Path(self.url).resolve().as_posix())
-        if not self._filesystem.isfile(self.url):
-            return self
-        return Store(f"{posixpath.dirname(self.url)}/{(self.get('') or b'').decode().strip()}")
+        store = Store(Path(self.url).resolve().as_posix()) if self.is_local else self
+        if store._filesystem.isfile(store.url):
+            start = store._filesystem.cat_file(store.url, end=200)
+            if target := re.fullmatch(rb"([\w/-]+)\s*", start):
+                return Store(f"{posixpath.dirname(store.url)}/{target[1].decode()}")
+        return store
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
@@ -204,7 +220,7 @@ class Store:
         frame.write_parquet(buffer, compression_level=1, row_group_size=2**20)
         content = buffer.getvalue()
         path = f"{folder_of(output.table, output.partition)}/{output.name}.parquet"
-        part = Part(path, _digest(content), len(content))
+        part = Part.of(path, content)
         self._install(part, content)
         return part
 
@@ -216,17 +232,27 @@ class Store:
     def set_aside(self, path: str) -> None:
         """Take a file out of its table, but keep it: going back to earlier settings brings it back."""
         if (content := self.get(path)) is not None:
-            self._move(path, f"{_SUPERSEDED}/{_digest(content)}")
+            self.move(path, _aside(Part.of(path, content)))
+
+    def forget_superseded(self, if_any_of: Sequence[Table], but: Sequence[Table]) -> None:
+        """Delete what was set aside, apart from some tables, if that holds files of certain others."""
+        names, telling = set(self.names(_SUPERSEDED)), {table.name for table in if_any_of}
+        # Release 0.1.0 kept all files side by side, by their hashes, so any of them may be one of those.
+        telling |= {name for name in names if re.fullmatch("[0-9a-f]{64}", name)}
+        if names & telling:
+            # These go last, so that the next run completes an interrupted deletion.
+            for name in sorted(names - {table.name for table in but}, key=telling.__contains__):
+                self.remove(f"{_SUPERSEDED}/{name}")
 
     def _intact(self, path: str, part: Part) -> bytes | None:
         content = self.get(path)
-        return content if content is not None and _digest(content) == part.sha256 else None
+        return content if content is not None and Part.of(part.path, content) == part else None
 
     def recover(self, part: Part, donors: Sequence["Store"]) -> bool:
         """Make sure that a part is here and whole, if need be from a copy. False if there is none."""
         if self._intact(part.path, part) is not None:
             return True
-        copies = [(self, f"{_SUPERSEDED}/{part.sha256}"), *((donor, part.path) for donor in donors)]
+        copies = [(self, _aside(part)), *((donor, part.path) for donor in donors)]
         for store, path in copies:
             if (content := store._intact(path, part)) is not None:
                 self._install(part, content)
@@ -254,13 +280,13 @@ class Store:
                 frame = pl.read_parquet(content or b"", columns=columns)
             except pl.exceptions.PolarsError:
                 raise self.damaged(path) from None
-            keys = {key: pl.lit(value) for key, value in partition_of(path).items()}
-            frames.append(frame.with_columns(**keys).select(pl.selectors.by_name(wanted, require_all=False)))
-        return pl.concat(frames, how="diagonal", rechunk=True)
+            keys = {key: pl.lit(value) for key, value in partition_of(path).items() if key in wanted}
+            frames.append(frame.with_columns(**keys))
+        return pl.concat(frames, how="diagonal", rechunk=True).select(wanted)
 
     def damaged(self, path: str) -> LexiphyloError:
         return LexiphyloError(f"{self._full(path)} is missing or damaged; run the job again to restore it")
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _aside(part: Part) -> str:
+    return f"{_SUPERSEDED}/{part.table}/{part.sha256}"

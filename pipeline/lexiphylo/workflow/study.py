@@ -15,6 +15,7 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import ClosedClientError
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.tables.lexical import DATASETS, ENTRIES, SEARCHES
 from lexiphylo.tables.table import Table, all_tables
 from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.manifest import MANIFEST, now, without_locations
@@ -22,6 +23,7 @@ from lexiphylo.workflow.progress import Progress
 from lexiphylo.workflow.sources import Inputs
 from lexiphylo.workflow.store import Part, Store, in_partition
 from lexiphylo.workflow.tasks import VERSION, Outcome, Task, execute
+from lexiphylo.workflow.timeline import Timeline
 
 _SAMPLE_SECONDS = 1
 _SAVE_SECONDS = 10
@@ -34,7 +36,7 @@ _RESUME = "Finished work is kept: run the same command to resume"
 class Study:
     """What a stage works with. `donors` are earlier runs whose partitions may be copied.
 
-    `earlier_files` has the size of each file that an earlier start of this same job stored.
+    `earlier_files` has each file that an earlier start of this same job stored.
     """
 
     job: Job
@@ -44,9 +46,10 @@ class Study:
     client: Client
     manifest: dict[str, Any]
     progress: Progress
-    earlier_files: dict[str, int]
+    earlier_files: dict[str, Part]
     _parts: dict[str, dict[str, Part]] = field(default_factory=dict)
     _begun: dict[str, Future] = field(default_factory=dict)
+    _timeline: Timeline = field(default_factory=Timeline)
     _is_ahead: bool = False
     _stage: str = ""
     _stage_start: float = 0
@@ -101,7 +104,8 @@ class Study:
             outcome = fetch()
             record["failed" if outcome.error else "reused" if outcome.reused else "computed"] += 1
             record["task_seconds"] = round(record["task_seconds"] + outcome.seconds, 3)
-            for part in outcome.parts:
+            self._timeline.finished(task, self._stage, outcome)
+            for part in outcome.receipt.parts:
                 self._parts.setdefault(part.table, {})[part.path] = part
             if outcome.error:
                 failure = {"stage": self._stage, "task": task.name, "message": outcome.error}
@@ -110,6 +114,7 @@ class Study:
                 self.manifest["failures"].append(
                     failure | {key: text and self.shareable(text) for key, text in texts.items()}
                 )
+        self._timeline.batch += bool(tasks)
         if failures and not independent:
             raise failure_summary(failures)
 
@@ -129,6 +134,7 @@ class Study:
         call = partial(execute, task, self.store, self.donors, VERSION, self.manifest["fingerprint"])
         # Dask estimates durations by the key's first word.
         key = f"{task.function.__name__.strip('_')}-{uuid.uuid4().hex}"
+        self._timeline.submitted(task, priority)
         with _scheduler_needed():
             return self.client.submit(call, key=key, priority=priority, resources=resources)
 
@@ -166,23 +172,30 @@ class Study:
     def save(self) -> None:
         self._saved, self.manifest["updated"] = time.monotonic(), now()
         # Until the job ends, the tables may also hold another job's files. This list tells them apart.
-        self.manifest["files"] = dict(sorted((self.earlier_files | self._planned()).items()))
+        parts = sorted((self.earlier_files | self._planned()).items())
+        self.manifest["files"] = {path: part.size for path, part in parts}
+        self.manifest["sha256"] = {path: part.sha256 for path, part in parts}
         self.store.put_json(MANIFEST, self.manifest)
 
-    def _planned(self) -> dict[str, int]:
-        return {path: part.size for parts in self._parts.values() for path, part in parts.items()}
+    def _planned(self) -> dict[str, Part]:
+        return {path: part for parts in self._parts.values() for path, part in parts.items()}
 
     def finalise(self, stopped_early: bool) -> None:
         """Make the tables hold exactly this job's files: name any that is missing, and set others aside."""
         planned = self._planned()
         found = {path: size for table in all_tables() for path, size in self.store.sizes(table).items()}
         for path in sorted(planned):
-            if found.get(path) != planned[path]:
+            if found.get(path) != planned[path].size:
                 raise self.store.damaged(path)
-        self.earlier_files = dict(self.earlier_files.items() & found.items()) if stopped_early else {}
+        kept = self.earlier_files.items() if stopped_early else ()
+        self.earlier_files = {path: part for path, part in kept if found.get(path) == part.size}
         for path in found.keys() - planned.keys() - self.earlier_files.keys():
             if path.endswith(".parquet"):
                 self.store.set_aside(path)
+        # Words that have left the corpus must not be passed on with the run, nor anything they could be read
+        # from. Searches hold only trees, and cost the most.
+        self.store.forget_superseded(if_any_of=[DATASETS, ENTRIES], but=[SEARCHES])
+        self._timeline.save(self.store)
         self.save()
 
 

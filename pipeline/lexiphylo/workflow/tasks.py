@@ -6,7 +6,8 @@ import operator
 import time
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from contextvars import ContextVar
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, partial
 from importlib.metadata import version
 from typing import Any
@@ -16,6 +17,7 @@ from pydantic import BaseModel
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.code import function_identity
+from lexiphylo.workflow.receipts import Receipt, read_receipt, write_receipt
 from lexiphylo.workflow.store import Output, Part, Store
 
 VERSION = version("lexiphylo")
@@ -52,11 +54,23 @@ class Task:
 
 @dataclass(frozen=True)
 class Outcome:
-    parts: tuple[Part, ...] = ()
+    receipt: Receipt = field(default_factory=Receipt)
     reused: bool = False
+    #: From start to end, waits included.
     seconds: float = 0
     error: str | None = None
     traceback: str | None = None
+
+
+@dataclass
+class _Spreading:
+    """How long the running task has waited for `spread`, and the time of each item in each call."""
+
+    waited: float = 0
+    items: list[list[float]] = field(default_factory=list)
+
+
+_spreading: ContextVar[_Spreading] = ContextVar("spreading")
 
 
 def identity(value: Any) -> str:
@@ -72,25 +86,27 @@ def _plain(value: Part | BaseModel | pl.DataFrame) -> Any:
 
 def execute(task: Task, store: Store, donors: Sequence[Store], client_version: str, job: str) -> Outcome:
     """Run on a worker. The receipt is written last, so a task that is cut short simply runs again."""
-    start, receipt = time.perf_counter(), f"_receipts/{task.key}.json"
+    start, spreading = time.perf_counter(), _Spreading()
+    _spreading.set(spreading)
     try:
         # Workers can join after the check at the start of a job.
         if client_version != VERSION:
             raise LexiphyloError(f"a worker has lexiphylo {VERSION}; install {client_version} there")
         _check_owner(store, job)
         for keeper in (store, *donors):
-            if (listed := keeper.get_json(receipt)) is not None:
-                parts = tuple(Part(**part) for part in listed)
-                if all(store.recover(part, donors) for part in parts):
-                    if keeper != store:
-                        store.put_json(receipt, listed)
-                    return Outcome(parts, reused=True)
+            receipt = read_receipt(keeper, task.key)
+            if receipt and all(store.recover(part, donors) for part in receipt.parts):
+                if keeper != store:
+                    write_receipt(store, task.key, receipt)
+                return Outcome(receipt, reused=True)
         written = []
         for output in task.function(store, **task.inputs, **task.extras):
             _check_owner(store, job)
             written.append(store.write(output))
-        store.put_json(receipt, list(map(asdict, written)))
-        return Outcome(tuple(written), seconds=time.perf_counter() - start)
+        seconds = time.perf_counter() - start
+        receipt = Receipt(tuple(written), round(seconds - spreading.waited, 4), spreading.items)
+        write_receipt(store, task.key, receipt)
+        return Outcome(receipt, seconds=seconds)
     except (LexiphyloError, OSError) as error:
         # A timeout has no text, and an empty error would pass for success.
         return Outcome(error=str(error) or repr(error))
@@ -108,7 +124,17 @@ def spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """From within a task: `map` over the cluster, giving up this worker's slot meanwhile."""
     from distributed import worker_client
 
+    start = time.perf_counter()
     with worker_client() as client:
         # As opaque calls, so that Dask does not search the arguments for tasks of its own.
-        calls = [partial(function, item) for item in items]
-        return list(client.gather(client.map(operator.call, calls, pure=False, priority=2**20)))
+        calls = [partial(_timed, function, item) for item in items]
+        done = client.gather(client.map(operator.call, calls, pure=False, priority=2**20))
+    spreading = _spreading.get(_Spreading())
+    spreading.waited += time.perf_counter() - start
+    spreading.items.append([seconds for _, seconds in done])
+    return [result for result, _ in done]
+
+
+def _timed(function: Callable[[Any], Any], item: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return function(item), round(time.perf_counter() - start, 4)

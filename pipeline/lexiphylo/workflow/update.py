@@ -1,5 +1,6 @@
 """Recompute a job as its sources change, and publish each result under its date."""
 
+import secrets
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ from lexiphylo.corpus.fetch.download import Change, data_folder, fetch, fetch_ch
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.changes import planned_changes, result_changes
 from lexiphylo.workflow.job import Job, checked_job
-from lexiphylo.workflow.manifest import MANIFEST, fingerprint
+from lexiphylo.workflow.manifest import MANIFEST, fingerprint, listed_parts
 from lexiphylo.workflow.progress import Progress
 from lexiphylo.workflow.results import CHANGES, LATEST, RESULTS, Run, dated_runs, find_run
 from lexiphylo.workflow.sources import Inputs, find_inputs, pinned_parameters
@@ -42,7 +43,8 @@ def update(
     job, root, progress = checked_job(job), Store.at(out), Progress(quiet)
     if MANIFEST in root.names():
         raise LexiphyloError(f"{out} is a single run; give `update` a folder of its own for its results")
-    if root.is_local and (link := Path(root.url, LATEST)).exists() and not link.is_symlink():
+    link = Path(root.url, LATEST)
+    if root.is_local and link.exists() and root.below(LATEST).followed() == root.followed().below(LATEST):
         raise LexiphyloError(f"{link} must be a link, which copying can undo; move it away, or link it anew")
     with nullcontext() if dry_run else root.exclusive():
         latest = find_run(root.below(LATEST))
@@ -84,12 +86,20 @@ def _publish(
     # Dask takes longer to import than an update with nothing new takes in all.
     from lexiphylo.workflow.run import run_on_inputs
 
-    # Updates share a folder only if they compute the same bytes, so they are safe even without a lock.
-    name = f"{datetime.now(UTC):%Y-%m-%d}-{fingerprint(job, inputs.digests)[:8]}"
-    since = latest.manifest["started"] if latest else ""
-    unpublished = [run for run in dated_runs(root) if run.manifest["started"] > since]
-    donors = [run.store for run in (latest, *unpublished) if run]
+    wanted, since = fingerprint(job, inputs.digests), latest.manifest["started"] if latest else ""
+    name = f"{datetime.now(UTC):%Y-%m-%d}-{wanted[:8]}"
+    # A folder is entered again only to resume, and only under a lock: another update might publish it.
+    if not root.is_local or CHANGES in root.names(f"{RESULTS}/{name}"):
+        name += f"-{secrets.token_hex(3)}"
+    useful = [
+        run
+        for run in dated_runs(root)
+        if run.manifest["started"] > since or run.manifest["fingerprint"] == wanted
+    ]
+    donors = list(dict.fromkeys(run.store for run in (latest, *useful) if run))
     run = run_on_inputs(job, inputs, root.below(f"{RESULTS}/{name}"), donors, progress)
+    if latest:
+        _restore(latest, run)
     try:
         changes |= result_changes(latest, run)
     except LexiphyloError as error:
@@ -99,3 +109,10 @@ def _publish(
     if newest is None or newest.manifest["started"] <= run.manifest["started"]:
         root.link(LATEST, f"{RESULTS}/{name}")
     return run
+
+
+def _restore(published: Run, fresh: Run) -> None:
+    """Give a damaged result back the bytes that it was published with, where a later one has them."""
+    parts = listed_parts(published.manifest)
+    for path in parts.keys() & published.damaged_files():
+        published.store.recover(parts[path], [fresh.store])
