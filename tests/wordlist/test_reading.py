@@ -78,7 +78,13 @@ def test_the_clean_list(read):
     assert wordlist.languages == sorted(NAMES)
     assert wordlist.concepts == ["eye", "five", "stone", "two", "water", "word"]
     assert wordlist.words.filter(concept="word")["asjp"].to_list() == ["nala", "na", "nan", "null"]
-    assert wordlist.words.filter(form="batʃu").row(0) == ("<b>x</b>", "stone", "batʃu", "b a tʃ u", "baCu")
+    assert wordlist.words.filter(form="batʃu").row(0)[:5] == (
+        "<b>x</b>",
+        "stone",
+        "batʃu",
+        "b a tʃ u",
+        "baCu",
+    )
     assert len(wordlist.words) == len(WORDS)
 
 
@@ -166,7 +172,9 @@ def test_remarks(read):
     longer += ([0, name, "sun", "ari"] for name in NAMES)
     assert read(longer).remarks[0].endswith("hard to place: 'Typo'.")
     assert read([*ACROSS, ACROSS[1]]).remarks[0].endswith("taken as synonyms: 'eye'.")
-    assert read(FORMS["a column of families"]).remarks == ("Not read as words: 'Family'.",)
+    assert read(FORMS["a column of families"]).remarks == (
+        "Not read as words: 'Family'; --include NAME reads one.",
+    )
 
 
 def test_lingpy_files_do_not_quote(read):

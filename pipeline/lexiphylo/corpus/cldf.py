@@ -1,5 +1,7 @@
 """CLDF tables as Polars frames: tables found by `dc:conformsTo`, columns by `propertyUrl`."""
 
+import csv
+import io
 import json
 import re
 import zipfile
@@ -60,11 +62,12 @@ class Cldf:
         with _reading(self.path):
             table = self._table(component)
             dialect = table.get("dialect") or self.metadata.get("dialect") or {}
-            declared = [column for column in table["tableSchema"]["columns"] if not column.get("virtual")]
-            found = {column["name"]: column for column in declared}
-            found |= {_term(column.get("propertyUrl")): column for column in declared}
+            found = self._columns(component)
+            names = [
+                column["name"] for column in table["tableSchema"]["columns"] if not column.get("virtual")
+            ]
         with _reading(path):
-            frame = _parse(path, dialect, [column["name"] for column in declared])
+            frame = _parse(path, dialect, names)
             values = {key: _values(found[key], frame.columns) for key in found if key}
         for key in (*required, *optional):
             if key in values and values[key] is None:
@@ -81,13 +84,22 @@ class Cldf:
         frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
         return frame.select(**dict(zip((*required, *optional), columns, strict=True)))
 
+    def declares(self, component: str, term: str) -> bool:
+        return term in self._columns(component)
+
     def separator(self, component: str, term: str) -> str | None:
         """What separates the items of a list-valued column, such as `segments`."""
+        return self._columns(component).get(term, {}).get("separator")
+
+    def _columns(self, component: str) -> dict[str, dict[str, Any]]:
+        """Columns by name and by CLDF property, with what they inherit from schema, table and dataset."""
         with _reading(self.path):
-            columns = self._table(component)["tableSchema"]["columns"]
-            return next(
-                (one.get("separator") for one in columns if _term(one.get("propertyUrl")) == term), None
-            )
+            table = self._table(component)
+            above = self.metadata | table | table["tableSchema"]
+            inherited = {key: above[key] for key in ("null", "default", "separator") if key in above}
+            declared = [inherited | one for one in table["tableSchema"]["columns"] if not one.get("virtual")]
+            by_term = {_term(column.get("propertyUrl")): column for column in declared}
+            return {column["name"]: column for column in declared} | by_term
 
     def _table(self, component: str) -> Any:
         for table in self.metadata["tables"]:
@@ -139,7 +151,14 @@ def _term(url: object) -> str:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, pl.exceptions.PolarsError) as error:
+    except (
+        ValueError,
+        EOFError,
+        csv.Error,
+        zipfile.BadZipFile,
+        zlib.error,
+        pl.exceptions.PolarsError,
+    ) as error:
         cause = str(error).partition("\n")[0][:120]
         raise LexiphyloError(f"{path} is damaged ({cause}); {_MEND}") from None
     except (LookupError, TypeError, AttributeError) as error:
@@ -153,18 +172,40 @@ def _parse(path: Path, dialect: dict[str, Any], names: list[str]) -> pl.DataFram
             content = archive.read(next((one for one in members if Path(one).name == path.stem), members[0]))
     else:
         content = path.read_bytes()
-    has_header = dialect.get("header", True)
-    return pl.read_csv(
-        # Polars does not take a bare carriage return for the end of a line.
-        re.sub(rb"\r(?!\n)", b"\n", content.decode(dialect.get("encoding", "utf-8")).encode()),
+    # Polars does not take a bare carriage return for the end of a line.
+    text = re.sub(r"\r(?!\n)", "\n", content.decode(dialect.get("encoding", "utf-8")))
+    separator, quote = dialect.get("delimiter", ","), dialect.get("quoteChar", '"')
+    if not dialect.get("doubleQuote", True) or dialect.get("skipInitialSpace"):
+        text = _in_plain_dialect(text, dialect, separator, quote)
+    headers = dialect.get("headerRowCount", 1) if dialect.get("header", True) else 0
+    frame = pl.read_csv(
+        text.encode(),
         infer_schema=False,
-        separator=dialect.get("delimiter", ","),
-        quote_char=dialect.get("quoteChar", '"'),
+        separator=separator,
+        quote_char=quote,
         comment_prefix=dialect.get("commentPrefix"),
         skip_rows=dialect.get("skipRows", 0),
-        has_header=has_header,
-        new_columns=None if has_header else names,
+        has_header=headers > 0,
+        skip_rows_after_header=max(headers - 1, 0),
+    )[:, dialect.get("skipColumns", 0) :]
+    return frame.rename(str.strip if headers else dict(zip(frame.columns, names, strict=False)))
+
+
+def _in_plain_dialect(text: str, dialect: dict[str, Any], separator: str, quote: str | None) -> str:
+    """The same table without escaped quotation marks or padded cells, which Polars does not know."""
+    is_doubled = dialect.get("doubleQuote", True)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    rows = csv.reader(
+        io.StringIO(text.removeprefix("\ufeff"), newline=""),
+        delimiter=separator,
+        quotechar=quote,
+        doublequote=is_doubled,
+        escapechar=None if is_doubled or quote is None else "\\",
+        skipinitialspace=bool(dialect.get("skipInitialSpace")),
+        strict=True,
     )
+    csv.writer(plain := io.StringIO(), delimiter=separator, quotechar=quote).writerows(rows)
+    return plain.getvalue()
 
 
 def _values(column: dict[str, Any], headers: list[str]) -> pl.Expr | None:
@@ -172,6 +213,8 @@ def _values(column: dict[str, Any], headers: list[str]) -> pl.Expr | None:
     for header in (column["name"], *_listed(column.get("titles"))):
         if header in headers:
             cells = pl.col(header).str.strip_chars()
+            if default := column.get("default"):
+                cells = cells.replace("", None).fill_null(str(default))
             return pl.when(~cells.is_in(["", *_listed(column.get("null"))])).then(cells)
     return None
 

@@ -1,5 +1,6 @@
 """Glottolog's classification: the reference that trees are scored against, never an input to inference."""
 
+import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import polars as pl
 from platformdirs import user_cache_path
 
 from lexiphylo.corpus.cldf import open_cldf
-from lexiphylo.errors import LexiphyloError
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.trees.tree import Tree
 
 GLOTTOCODE = re.compile(r"[a-z0-9]{4}[0-9]{4}")
@@ -36,6 +37,35 @@ class Glottolog:
     """
 
     languoids: pl.DataFrame
+
+    def coordinates(self) -> pl.DataFrame:
+        """`glottocode`, `latitude` and `longitude`, for the languoids that are known to lie somewhere."""
+        schema = pl.Schema({"glottocode": pl.String, "latitude": pl.Float64, "longitude": pl.Float64})
+        both = pl.concat([pl.DataFrame(schema=schema), self.languoids], how="diagonal_relaxed")
+        return both.select(schema.names()).drop_nulls()
+
+    def members(self, group: str) -> pl.DataFrame:
+        """The languoids in a family, subgroup or language, itself included, given its name or its code."""
+        is_named = pl.col("name").str.to_lowercase() == group.strip().lower()
+        found = self.languoids.filter((pl.col("glottocode") == group.strip()) | is_named)
+        # A dialect often bears the name of a group, and a group is what is asked for.
+        found = groups if len(groups := found.filter(level="family")) else found
+        if len(found) > 1:
+            choices = (
+                f"{code} in {family}" for code, family in found["glottocode", "family_name"].iter_rows()
+            )
+            raise LexiphyloError(
+                f"Glottolog has several named {group!r}; give one's code: {some_of(choices)}"
+            )
+        if found.is_empty():
+            names = self.languoids.filter(level="family")["name"].drop_nulls().to_list()
+            near = difflib.get_close_matches(group.title(), names)
+            remedy = f"give its glottocode, or Glottolog's name{f', such as {some_of(near)}' if near else ''}"
+            raise LexiphyloError(f"Glottolog has no family or subgroup {group!r}; {remedy}")
+        code = found["glottocode"].item()
+        return self.languoids.filter(
+            (pl.col("glottocode") == code) | pl.col("classification").list.contains(code)
+        )
 
     def unplaced(self, glottocodes: Iterable[str]) -> list[str]:
         """Those of the codes that Glottolog lacks or files under a pseudo-family."""
@@ -69,16 +99,22 @@ class Glottolog:
         return Tree.from_parents(list(leaves), parents)
 
 
+def fetched_data() -> Path:
+    """Where `lexiphylo fetch` puts the sources by default."""
+    return user_cache_path("lexiphylo") / "data"
+
+
 def fetched_glottolog() -> Path | None:
     """Where `lexiphylo fetch` has put Glottolog by default, if it has."""
-    folder = user_cache_path("lexiphylo") / "data" / "glottolog"
+    folder = fetched_data() / "glottolog"
     return folder if any(folder.glob("cldf/*.json")) else None
 
 
 def read_glottolog(directory: str | Path) -> Glottolog:
     """Read Glottolog's CLDF edition."""
     cldf = open_cldf(directory, "ValueTable")
-    languoids = cldf.read("LanguageTable", ["id"], ["glottocode", "name"]).unique("id", keep="first")
+    languoids = cldf.read("LanguageTable", ["id"], ["glottocode", "name", "latitude", "longitude"])
+    languoids = languoids.unique("id", keep="first")
     values = cldf.read("ValueTable", ["languageReference", "parameterReference", "value"])
     if "classification" not in values["parameterReference"]:
         raise LexiphyloError(f"{cldf.path} has no classification values; is it Glottolog's CLDF edition?")
@@ -93,6 +129,9 @@ def read_glottolog(directory: str | Path) -> Glottolog:
         name="name",
         level="level",
         classification=pl.col("classification").str.split("/").fill_null([]),
+        latitude=pl.col("latitude").cast(pl.Float64, strict=False),
+        longitude=pl.col("longitude").cast(pl.Float64, strict=False),
     ).with_columns(family=pl.when(~top.is_in(list(PSEUDO_FAMILIES))).then(top))
     names = languoids.select(family="glottocode", family_name="name")
-    return Glottolog(languoids.join(names, on="family", how="left").sort("glottocode"))
+    languoids = languoids.join(names, on="family", how="left").sort("glottocode")
+    return Glottolog(languoids.select(pl.exclude("latitude", "longitude"), "latitude", "longitude"))

@@ -1,11 +1,12 @@
 """CLDF word lists, as Lexibank publishes them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from lexiphylo.corpus.cldf import Cldf, open_cldf
+from lexiphylo.corpus.cldf import ONTOLOGY, Cldf, open_cldf
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.sounds.classes import unusable
 from lexiphylo.sounds.tokens import classify
@@ -40,8 +41,7 @@ def read_dataset(directory: str | Path, *, name: str | None = None, reconstructi
     Proto-languages are left out unless `reconstructions` is set. The name defaults to the folder's.
     """
     cldf = open_cldf(directory)
-    folder = cldf.path.absolute().parent
-    name = name or (folder.parent if folder.name == "cldf" else folder).name
+    name = name or dataset_name(cldf)
     forms = read_forms(cldf)
     asjp, unknown = classify(forms["segments"])
     forms = forms.with_columns(asjp).with_columns(
@@ -54,30 +54,53 @@ def read_dataset(directory: str | Path, *, name: str | None = None, reconstructi
         )
     )
     entries = forms.filter(pl.col("reason").is_null()).select(_ENTRY_COLUMNS)
-    rejected, judgements = forms.select("form_id", "reason").drop_nulls("reason"), _judgements(cldf)
+    rejected, judgements = forms.select("form_id", "reason").drop_nulls("reason"), expert_judgements(cldf)
     return Dataset(
         name=name,
-        title=cldf.describe("dc:title"),
-        citation=cldf.describe("dc:bibliographicCitation"),
-        licence=cldf.describe("dc:license"),
-        url=cldf.describe("dcat:accessURL") or cldf.describe("dc:identifier"),
+        **credit(cldf),
         entries=_with_cognate_sets(entries, judgements, name),
         rejected=rejected.vstack(_strays(judgements, forms["form_id"], cldf)),
         unknown_segments=unknown,
     )
 
 
-def read_forms(cldf: Cldf) -> pl.DataFrame:
-    """Every row of the form table, with what the dataset says of its doculect and its parameter."""
-    forms = cldf.read(
-        "FormTable", ["id", "languageReference", "parameterReference"], ["form", "value", "segments"]
-    )
-    forms = forms.rename(
+def dataset_name(cldf: Cldf) -> str:
+    folder = cldf.path.absolute().parent
+    return (folder.parent if folder.name == "cldf" else folder).name
+
+
+def credit(cldf: Cldf) -> dict[str, str]:
+    return {
+        "title": cldf.describe("dc:title"),
+        "citation": cldf.describe("dc:bibliographicCitation"),
+        "licence": cldf.describe("dc:license"),
+        "url": cldf.describe("dcat:accessURL") or cldf.describe("dc:identifier"),
+    }
+
+
+def read_forms(cldf: Cldf, details: bool = False) -> pl.DataFrame:
+    """Each row of the form table, once for each of its parameters, with their and its doculect's names.
+
+    The `details` are `Loan`, `latitude` and `longitude`. `concept` is null without a Concepticon id.
+    """
+    if not any(cldf.declares("FormTable", term) for term in ("form", "value", "segments")):
+        raise LexiphyloError(
+            f"{cldf.path} declares no form column; give it the propertyUrl {ONTOLOGY}form, "
+            f"or read {cldf.file('FormTable').name} by itself, as a table"
+        )
+    optional = ["form", "value", "segments", *["Loan"] * details]
+    forms = cldf.read("FormTable", ["id", "languageReference", "parameterReference"], optional).rename(
         {"id": "form_id", "languageReference": "doculect", "parameterReference": "parameter"}
     )
     if (separator := cldf.separator("FormTable", "segments")) not in (None, " "):
         forms = forms.with_columns(pl.col("segments").str.replace_all(separator, " ", literal=True))
-    doculects = _lookup(cldf, "LanguageTable", doculect_name="name", language="glottocode")
+    if separator := cldf.separator("FormTable", "parameterReference"):
+        items = pl.col("parameter").str.split(separator).list.eval(pl.element().str.strip_chars())
+        forms = forms.with_columns(items.list.filter(pl.element() != "")).explode(
+            "parameter", empty_as_null=True
+        )
+    place = {"latitude": "latitude", "longitude": "longitude"} if details else {}
+    doculects = _lookup(cldf, "LanguageTable", doculect_name="name", language="glottocode", **place)
     parameters = _lookup(
         cldf,
         "ParameterTable",
@@ -85,15 +108,21 @@ def read_forms(cldf: Cldf) -> pl.DataFrame:
         concepticon_id="concepticonReference",
         concept="Concepticon_Gloss",
     )
-    is_starred = pl.coalesce("value", "form").str.starts_with("*").mean().over("doculect") > 0.5
+    own_name = pl.coalesce("parameter_name", "id").first().over("concepticon_id")
+    is_shared = pl.col("concepticon_id").n_unique().over("own_name") > 1
+    own = pl.when(is_shared).then(pl.format("{} [{}]", "own_name", "concepticon_id")).otherwise("own_name")
+    parameters = parameters.with_columns(own_name=own_name).with_columns(
+        concept=pl.coalesce("concept", pl.when(pl.col("concepticon_id").is_not_null()).then(own))
+    )
+    # A living language's list may star many forms, as doubtful or bound; a reconstruction stars them all.
+    is_starred = pl.coalesce("value", "form").str.starts_with("*").mean().over("doculect") > 0.9
     is_named = pl.any_horizontal(pl.col("doculect", "doculect_name").str.contains(_PROTO_NAME))
     return (
         forms.join(doculects, left_on="doculect", right_on="id", how="left", maintain_order="left")
-        .join(parameters, left_on="parameter", right_on="id", how="left", maintain_order="left")
-        .with_columns(
-            concept=pl.coalesce("concept", "concepticon_id"),
-            reconstructed=(is_starred | is_named).fill_null(False),
+        .join(
+            parameters.drop("own_name"), left_on="parameter", right_on="id", how="left", maintain_order="left"
         )
+        .with_columns(reconstructed=(is_starred | is_named).fill_null(False))
     )
 
 
@@ -109,11 +138,17 @@ def _lookup(cldf: Cldf, component: str, **wanted: str) -> pl.DataFrame:
     return table
 
 
-def _judgements(cldf: Cldf) -> pl.DataFrame:
+def expert_judgements(cldf: Cldf, optional: Sequence[str] = ()) -> pl.DataFrame:
+    """The cognate table's rows, but for those that it says were found by some other method."""
     required, method = ["formReference", "cognatesetReference"], "Cognate_Detection_Method"
     if not cldf.has("CognateTable"):
-        return pl.DataFrame(schema=dict.fromkeys([*required, method], pl.String))
-    return cldf.read("CognateTable", required, [method])
+        return pl.DataFrame(schema=dict.fromkeys([*required, *optional], pl.String))
+    rows = cldf.read("CognateTable", required, [*optional, method])
+    return rows.filter((pl.col(method).str.to_lowercase() == "expert") | pl.col(method).is_null().all())
+
+
+def is_judgement(cognate_set: pl.Expr) -> pl.Expr:
+    return ~cognate_set.str.contains(_NO_JUDGEMENT)
 
 
 def _strays(judgements: pl.DataFrame, form_ids: pl.Series, cldf: Cldf) -> pl.DataFrame:
@@ -133,21 +168,15 @@ def _strays(judgements: pl.DataFrame, form_ids: pl.Series, cldf: Cldf) -> pl.Dat
 def _with_cognate_sets(entries: pl.DataFrame, judgements: pl.DataFrame, name: str) -> pl.DataFrame:
     """Add each entry's expert cognate sets, as `dataset:concept:set`."""
     no_sets = pl.lit([], dtype=pl.List(pl.String))
-    method, cognate_set = pl.col("Cognate_Detection_Method"), pl.col("cognatesetReference")
+    cognate_set, keys = pl.col("cognatesetReference"), ["form_id", "concepticon_id"]
     sets = (
-        judgements.filter(
-            (method.str.to_lowercase() == "expert") | method.is_null().all(),
-            ~cognate_set.str.contains(_NO_JUDGEMENT),
-        )
-        .join(entries.select("form_id", "concepticon_id"), left_on="formReference", right_on="form_id")
-        .select(
-            form_id="formReference",
-            cognate_sets=pl.concat_str(pl.lit(name), "concepticon_id", cognate_set, separator=":"),
-        )
+        entries.select(keys)
+        .join(judgements.filter(is_judgement(cognate_set)), left_on="form_id", right_on="formReference")
+        .select(*keys, cognate_sets=pl.concat_str(pl.lit(name), "concepticon_id", cognate_set, separator=":"))
         .unique()
         .sort("cognate_sets")
-        .group_by("form_id")
+        .group_by(keys)
         .agg("cognate_sets")
     )
-    joined = entries.join(sets, on="form_id", how="left", maintain_order="left")
+    joined = entries.join(sets, on=keys, how="left", maintain_order="left")
     return joined.with_columns(pl.col("cognate_sets").fill_null(no_sets))

@@ -119,9 +119,9 @@ def tokenise(word: str, segmented: bool = False, habits: Habits = Habits()) -> l
     return _inner_boundaries(tokens)
 
 
-def tokenise_asjp(word: str) -> list[str]:
+def tokenise_asjp(word: str, segmented: bool = False) -> list[str]:
     """The segments of a word in ASJP code, each with its IPA after a slash where that differs."""
-    tokens = []
+    tokens, word = [], word.replace(" ", "") if segmented else word
     for sound in _ASJP_SOUND.findall(re.sub(r"[\s\-]+", "+", word.replace("%", "").lstrip('*"'))):
         ipa = (_ASJP_IN_IPA | {"+": "+"}).get(sound[0], f"<{sound[0]}>")
         tokens.append(ipa if ipa == sound or ipa[0] == "<" else f"{sound}/{ipa}")

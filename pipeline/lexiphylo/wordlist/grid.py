@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.wordlist.asjp_text import asjp_rows, is_asjp_text
 
 #: Rows may differ in length. Blank rows are kept, so that a row's number is its index plus one.
 Grid = list[list[str]]
@@ -19,6 +21,9 @@ MAX_BYTES = 100_000_000
 MAX_LINES = 1_100_000
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+
+#: LingPy saves scorers, trees and settings between tags, each on a line of its own.
+_BLOCK = re.compile(r"^<(\w+)[^>\n]*>[^\S\n]*\n(?:[^<\n].*\n|\n)*</\1>", re.MULTILINE)
 
 Parsed = TypeVar("Parsed")
 
@@ -98,9 +103,13 @@ def _delimited(path: Path) -> Grid:
     if max(content.count(b"\n"), content.count(b"\r")) > MAX_LINES:
         raise LexiphyloError(f"{path} has more than {MAX_LINES:,} lines; split the table")
     try:
-        text = content.decode("utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise LexiphyloError(f'{path} is not UTF-8 text; save it as "CSV UTF-8" or as xlsx') from None
+    if is_asjp_text(text):
+        return asjp_rows(text)
+    text = _BLOCK.sub(lambda block: re.sub(".+", f"# <{block[1]}>", block[0]), text)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     try:
         delimiter = _delimiter(text)
         if delimiter != "\t":
@@ -116,8 +125,8 @@ def _delimited(path: Path) -> Grid:
 
 def _delimiter(text: str) -> str:
     """Tabs if most lines have one; else the mark that cuts the most rows to one width."""
-    lines = list(islice(filter(str.strip, io.StringIO(text, newline=None)), 500))
-    lines = [line for line in lines if line[0] not in "#@"] or lines
+    uncommented = (line for line in io.StringIO(text) if line.strip() and line[0] not in "#@")
+    lines = list(islice(uncommented, 500)) or list(islice(io.StringIO(text), 500))
     if 2 * sum("\t" in line for line in lines) >= len(lines):
         return "\t"
 
@@ -129,7 +138,7 @@ def _delimiter(text: str) -> str:
 
 
 def _split(text: str, delimiter: str, quote: str | None = '"') -> Grid:
-    source = io.StringIO(text, newline=None)
+    source = io.StringIO(text)
     reader = csv.reader(source, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     grid: Grid = []
     try:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 LANGUAGE = (
     *("doculect", "language", "languagename", "languageid", "doculectid", "taxon", "taxa"),
     *("variety", "lect", "dialect", "lang", "languages", "doculects"),
+    *("lectid", "lectname", "varietyid", "doculectname", "counterpartdoculect"),
 )
 CONCEPT = (
     *("concept", "parameterid", "conceptid", "meaning", "gloss", "parameter", "concepticongloss"),
@@ -19,8 +20,24 @@ FORM = (
     *IPA,
     *("transcription", "phonetic", "phoneticform", "phonetictranscription"),
     *("phonemic", "phonemicform", "phonemictranscription", "pronunciation"),
-    *("form", "word", "value", "counterpart", "entry", "asjp"),
+    *("form", "word", "value", "counterpart", "reflex", "entry", "asjp"),
 )
+PARTIAL_COGNATES = ("cogids", "partialids")
+COGNATES = ("cogid", "cognatesetid", "cognateset", "cognateid", "cognateclass")
+#: What a column of a word list can be, by the name that `--column` knows it by.
+ROLES = {
+    "language": LANGUAGE,
+    "concept": CONCEPT,
+    "word": FORM,
+    "tokens": SEGMENTS,
+    "cognates": PARTIAL_COGNATES + COGNATES,
+    "alignment": ("alignment",),
+    "loan": ("loan", "isloan", "loanword", "borrowing", "borrowed"),
+    "glottocode": ("glottocode", "glottolog", "glottologid"),
+    "concepticon": ("concepticonid", "concepticon"),
+    "latitude": ("latitude", "lat"),
+    "longitude": ("longitude", "lon", "lng"),
+}
 #: The characters of a syntactic table.
 SITE = (
     *("parameter", "parameters", "parameterid", "parametername", "param"),

@@ -1,108 +1,81 @@
-"""A linguist's own word list: a table, a data frame or a CLDF dataset, under the user's own names."""
+"""Reading word lists: tables, data frames, CLDF datasets and families of the corpus, alone or joined."""
 
 import math
-import re
-from collections import Counter
-from dataclasses import dataclass, replace
-from html import escape
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lexiphylo.corpus.cldf import open_cldf
 from lexiphylo.corpus.glottolog import GLOTTOCODE
-from lexiphylo.corpus.lexibank import read_forms
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.sounds.classes import unusable
-from lexiphylo.sounds.transcription import are_spaced, is_beside_brackets, split_cell, transcribe
+from lexiphylo.sounds.tokens import count_unknown
 from lexiphylo.wordlist import requirements
+from lexiphylo.wordlist.account import draw_up, with_fates
+from lexiphylo.wordlist.choosing import choose
+from lexiphylo.wordlist.datasets import read_cldf, read_family
 from lexiphylo.wordlist.grid import Grid, parse_sheet
-from lexiphylo.wordlist.layouts import Cell, Table, find_words
+from lexiphylo.wordlist.joining import join_inputs
+from lexiphylo.wordlist.layouts import find_words
+from lexiphylo.wordlist.options import Options
+from lexiphylo.wordlist.rows import is_named
+from lexiphylo.wordlist.table import Table
+from lexiphylo.wordlist.wordlist import Wordlist as Wordlist
+from lexiphylo.wordlist.words import transcribe_cells
 
-_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|(REF|VALUE|DIV/0|NUM|NULL|ERROR)!)|Err:\d+")
-_COLUMNS = ("row", "language", "concept", "form", "segments", "asjp", "reason")
+_WORDS = (
+    *("language", "concept", "form", "segments", "asjp", "tokens"),
+    *("given_sets", "given_alignment", "loan", "source"),
+)
+_CREDIT = ("title", "citation", "licence", "url")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Wordlist:
-    """The usable words of a list, sorted, and an account of everything else in it.
+def read_wordlist(source: str | Path | Any = (), *, for_tree: bool = True, **options: Any) -> Wordlist:
+    """Read a table file, a Polars or pandas frame or a CLDF dataset; or join a list of them.
 
-    `words` has `language`, `concept`, `form`, `segments` (separated by spaces) and `asjp` (a letter per
-    segment). `rejected` has `row`, `language`, `concept`, `form` and `reason`.
+    Unless `for_tree` is false, the list must have four languages that share concepts. The options:
+
+    - `layout`: `long`, `languages-across` or `languages-down`, where a table leaves that open.
+    - `sheet`: that of a workbook. `asjp`: the words are in ASJP code. `profile`: they are in spelling, and
+      this is its orthography profile, or a folder with one for each language.
+    - `columns`: which column is which, as in `{"language": "Sprache"}`. `skip`: rows or columns not to
+      read. `include`: rows, columns or proto-languages to read, though they seem to hold no real words.
+    - `reconstructions`: keep all of a CLDF dataset's proto-languages.
+    - `family`: Glottolog groups, by name or code, to add from the corpus in the folder `data`.
+    - `same_name`: `merge` or `separate`, for a language that several inputs name.
+    - `languages`, `concepts`: keep only these, by name or code; `drop_languages`, `drop_concepts`.
+    - `min_concept_coverage`: the share of the languages that a concept needs; `min_coverage`: the share of
+      the concepts that a language then needs.
     """
-
-    name: str
-    words: pl.DataFrame
-    rejected: pl.DataFrame
-    unknown_segments: pl.DataFrame
-    glottocodes: dict[str, str]
-    remarks: tuple[str, ...]
-
-    @property
-    def languages(self) -> list[str]:
-        return self.words["language"].unique(maintain_order=True).to_list()
-
-    @property
-    def concepts(self) -> list[str]:
-        return self.words["concept"].unique().sort().to_list()
-
-    def summary(self) -> list[str]:
-        """What was read and what was left out, a sentence a line."""
-        languages, concepts = len(self.languages), len(self.concepts)
-        lines = [f"Read {len(self.words):,} words in {languages:,} languages for {concepts:,} concepts."]
-        if reasons := sorted(Counter(self.rejected["reason"]).items()):
-            lines.append("Left out: " + ", ".join(f"{count:,} ({reason})" for reason, count in reasons) + ".")
-        if len(self.unknown_segments):
-            total = self.unknown_segments["count"].sum()
-            lines.append(
-                f"Skipped {total:,} unknown symbols: {some_of(self.unknown_segments['segment'], 10)}."
-            )
-        return [*lines, *self.remarks]
-
-    def __repr__(self) -> str:
-        return f"Wordlist({self.name!r}: {len(self.words)} words in {len(self.languages)} languages)"
-
-    def _repr_html_(self) -> str:
-        lines = [*self.summary(), f"Languages: {some_of(self.languages, 50)}."]
-        return "".join(f"<p>{escape(line)}</p>" for line in lines) + self.words._repr_html_()
+    chosen = Options(**options)
+    if isinstance(source, Wordlist):
+        if chosen != Options():
+            raise LexiphyloError(f"this list is read already; give {some_of(options)} to read_wordlist")
+        return source
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    inputs = [[_read_input(one, chosen)] for one in sources]
+    inputs += [read_family(chosen)] if chosen.family else []
+    if not inputs:
+        raise LexiphyloError("there is nothing to read; give a word list, or --family NAME")
+    names = [tables[0].credit.get("title") or tables[0].name for tables in inputs[: len(sources)]]
+    try:
+        return _assemble(" + ".join([*names, *chosen.family]), inputs, chosen, for_tree)
+    except LexiphyloError as error:
+        if len(inputs) > 1 or not sources or not isinstance(sources[0], str | Path):
+            raise
+        raise LexiphyloError(f"{sources[0]}: {error}") from None
 
 
-def read_wordlist(
-    source: str | Path | Any,
-    *,
-    layout: str | None = None,
-    asjp: bool = False,
-    sheet: str | None = None,
-    reconstructions: bool = False,
-) -> Wordlist:
-    """Read a table file, a Polars or pandas frame, or a CLDF dataset (its folder or metadata file).
-
-    `layout` is `long`, `languages-across` or `languages-down`, where the table leaves that open. `asjp` says
-    that the words are in ASJP code, not IPA. `reconstructions` keeps a CLDF dataset's proto-languages.
-    """
+def _read_input(source: str | Path | Any, options: Options) -> Table:
     if not isinstance(source, str | Path):
-        return _read_table("word list", _frame_grid(source), layout, asjp)
+        return find_words("word list", _frame_grid(source), options)
     path = Path(source)
     if (path / "forms.csv").is_file() and not any(path.glob("*.json")):
         path = path / "forms.csv"
     if path.is_dir() or path.suffix == ".json":
-        return _read_cldf(path, asjp, reconstructions)
-    wordlist, remarks = parse_sheet(path, sheet, lambda grid: _read_table(path.stem, grid, layout, asjp))
-    return replace(wordlist, remarks=(*remarks, *wordlist.remarks))
-
-
-def _read_table(name: str, grid: Grid, layout: str | None, asjp: bool) -> Wordlist:
-    """A user's own table is held to more than a published dataset, since they can mend it."""
-    table = find_words(grid, layout, asjp)
-    wordlist = _assemble(name, table)
-    words = wordlist.words
-    requirements.check_symbols(words, wordlist.unknown_segments)
-    requirements.check_placeholders(words)
-    if not table.asjp and (spelt := requirements.spelt_languages(words)):
-        remark = f"Read as IPA, where ch or ng is two sounds, though it may be spelling: {some_of(spelt)}."
-        return replace(wordlist, remarks=(*wordlist.remarks, remark))
-    return wordlist
+        return read_cldf(path, options)
+    table, remarks = parse_sheet(path, options.sheet, lambda grid: find_words(path.stem, grid, options))
+    table.remarks[:0] = remarks
+    return table
 
 
 def _frame_grid(frame: Any) -> Grid:
@@ -121,137 +94,69 @@ def _frame_grid(frame: Any) -> Grid:
     return [list(map(text, row)) for row in (frame.columns, *rows)]
 
 
-def _read_cldf(path: Path, asjp: bool, reconstructions: bool) -> Wordlist:
-    cldf = open_cldf(path)
-    forms = read_forms(cldf)
-    requirements.check_size(len(forms), "words")
-
-    def distinct_name(name: str, key: str) -> pl.Expr:
-        is_shared = pl.col(key).n_unique().over(name) > 1
-        return pl.coalesce(pl.when(is_shared).then(pl.format("{} [{}]", name, key)).otherwise(name), key)
-
-    has_segments = bool(forms["segments"].count()) and not asjp
-    forms = forms.select(
-        "form_id",
-        name=distinct_name("doculect_name", "doculect").fill_null(""),
-        concept=pl.coalesce("concept", distinct_name("parameter_name", "parameter"), pl.lit("")),
-        text=pl.coalesce("segments" if has_segments else "form", "form", pl.lit("")),
-        segmented=has_segments,
-        fault=pl.when(pl.col("reconstructed") & (not reconstructions))
-        .then(pl.lit("reconstruction"))
-        .when(pl.col("segments").is_null() & has_segments)
-        .then(pl.lit("no segments"))
-        .otherwise(pl.lit("")),
-        glottocode="language",
+def _assemble(name: str, inputs: list[list[Table]], options: Options, for_tree: bool) -> Wordlist:
+    tables = [table for tables in inputs for table in tables]
+    headings = set[str]().union(*(table.headings for table in tables))
+    for heading in (*options.columns.values(), *options.skip, *options.include):
+        if not is_named(heading, headings):
+            raise LexiphyloError(f"no row or column is headed {heading!r}; check the option's spelling")
+    cells, joined = join_inputs(inputs, options.same_name)
+    cells = choose(cells, options)
+    requirements.check_sizes(cells.filter(pl.col("reason").is_null()))
+    entries = with_fates(transcribe_cells(cells, options.profile))
+    used = entries.filter(fate="used").sort("language", "concept", "asjp", "segments", "form", "tokens")
+    words, is_own = (
+        used.select(_WORDS),
+        pl.col("source").is_in([one.name for one in tables if not one.published]),
     )
-    cells = [Cell(*row) for row in forms.drop("glottocode").iter_rows()]
-    # A published dataset is not the user's to mend, so its unusable languages are left out, not refused.
-    table = Table(cells, [], dict(forms.select("name", "glottocode").drop_nulls().iter_rows()), asjp=asjp)
-    if not has_segments and not asjp:
-        table.remarks.append("The dataset has no segments, so its forms were read as IPA.")
-    try:
-        return _assemble(cldf.describe("dc:title") or path.absolute().name, table)
-    except LexiphyloError as error:
-        raise LexiphyloError(f"{path}: {error}") from None
+    # A user's own table is held to more than a published dataset, since they can mend it.
+    requirements.check_own(entries.filter(is_own), for_tree)
+    requirements.check_words(words, for_tree)
 
-
-def _assemble(name: str, table: Table) -> Wordlist:
-    requirements.check_size(len(table.cells), "words")
-    requirements.check_size(len({cell.language for cell in table.cells}), "languages")
-    requirements.check_size(len({cell.concept for cell in table.cells}), "concepts")
-    rows, unknown = _transcribe(table)
-    rows = rows.with_columns(
-        _one_line(pl.col("language", "concept")),
-        reason=pl.coalesce("reason", unusable(pl.col("asjp"))),
-    )
-    words, pooled = _pool_spellings(rows.filter(pl.col("reason").is_null()).drop("row", "reason"))
-    words = words.unique().sort("language", "concept", "asjp", "segments", "form")
-    rejected = rows.drop("segments", "asjp").drop_nulls("reason")
-    languages = set(words["language"])
-    expected = pl.select(_one_line(pl.lit(pl.Series(table.languages, dtype=pl.String)))).to_series()
-    requirements.check_words(words, rejected, [one for one in expected if one not in languages])
-    remarks = list(table.remarks)
-    if pooled:
-        remarks.append(f"Concepts spelt in several ways were taken as one: {some_of(pooled)}.")
-    if absent := sorted(set(rejected["language"]) - languages - {""}):
-        remarks.append(f"Languages with no word left: {some_of(absent)}.")
+    remarks = [
+        f"{table.name}: {remark}" if len(inputs) > 1 else remark
+        for table in tables
+        for remark in table.remarks
+    ]
+    remarks += joined
     if sparse := requirements.sparse_languages(words):
         remarks.append(f"Languages with very few words, so misspelt or hard to place: {some_of(sparse)}.")
-    codes = {one: one for one in sorted(languages)} | table.glottocodes
-    glottocodes = {
-        one: code for one, code in codes.items() if one in languages and GLOTTOCODE.fullmatch(code)
-    }
-    counts = sorted(unknown.items(), key=lambda item: (-item[1], item[0]))
-    listed = pl.DataFrame(counts, schema={"segment": pl.String, "count": pl.Int64}, orient="row")
-    return Wordlist(name, words, rejected, listed, glottocodes, tuple(remarks))
-
-
-def _one_line(names: pl.Expr) -> pl.Expr:
-    """Names with a space for each line break or other control character."""
-    return names.str.replace_all(r"\s*[\p{Cc}\u2028\u2029][\s\p{Cc}]*", " ").str.strip_chars()
-
-
-def _transcribe(table: Table) -> tuple[pl.DataFrame, Counter[str]]:
-    """A row for each word of each cell, or for the cell if it has none; and the unknown symbols."""
-    texts = pl.DataFrame(
-        {"language": [cell.language for cell in table.cells], "text": [cell.text for cell in table.cells]},
-        schema={"language": pl.String, "text": pl.String},
-    )
-    if not table.asjp:
-        requirements.check_not_asjp(texts["text"])
-    spaced = set(
-        texts.group_by("language").agg(spaced=are_spaced(pl.col("text"))).filter("spaced")["language"]
-    )
-    rows: list[tuple[str | None, ...]] = []
-    unknown, known_letters, unknown_letters = Counter[str](), Counter[str](), Counter[str]()
-    for cell in table.cells:
-        place, text = (cell.row, cell.language, cell.concept), cell.text
-        if fault := _fault(cell):
-            rows.append((*place, text[: requirements.MAX_CELL_LENGTH], None, None, fault))
-            continue
-        forms = split_cell(text, segmented=cell.segmented or cell.language in spaced, asjp=table.asjp)
-        if not forms:
-            rows.append((*place, text, None, None, "no word"))
-        for form in forms:
-            if not cell.segmented and is_beside_brackets(form):
-                rows.append((*place, text, None, None, "IPA or comment in brackets; use /IPA/ or (comment)"))
-                continue
-            sounds, classes, others = transcribe(form, table.asjp)
-            known_letters[cell.language] += len(sounds)
-            foreign = 0
-            if others:
-                foreign = sum(symbol[0].isalpha() for symbol in others)
-                unknown.update(others)
-                unknown_letters[cell.language] += foreign
-            reason = "mostly unknown letters" if foreign > len(sounds) else None
-            rows.append((*place, form, " ".join(sounds), classes, reason))
-        requirements.check_size(len(rows), "words")
-    requirements.check_script(known_letters, unknown_letters)
-    return pl.DataFrame(rows, schema=dict.fromkeys(_COLUMNS, pl.String), orient="row"), unknown
-
-
-def _fault(cell: Cell) -> str:
-    if cell.fault:
-        return cell.fault
-    if not cell.language or not cell.concept:
-        return "no concept" if cell.language else "no language"
-    if len(cell.text) > requirements.MAX_CELL_LENGTH:
-        return f"more than {requirements.MAX_CELL_LENGTH:,} characters"
-    return "spreadsheet error" if _SPREADSHEET_ERROR.fullmatch(cell.text) else ""
-
-
-def _pool_spellings(words: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """Make one concept of "Hand" and "hand", but not of "May" and "may" if some language has both."""
-    key = requirements.spelling_key(pl.col("concept"))
-    attested = words.select("language", "concept").unique().with_columns(key=key)
-    variants = (
-        attested.filter(
-            pl.col("concept").n_unique().over("key") > 1, pl.col("language").is_unique().all().over("key")
+    in_ipa = used.filter(is_own, pl.col("notation") != "asjp")
+    if not options.profile and (spelt := requirements.spelt_languages(in_ipa)):
+        remarks.append(
+            f"Read as IPA, where ch or ng is two sounds, though it may be spelling: {some_of(spelt)}."
         )
-        .group_by("key", "concept")
-        .len()
-        .sort("len", "concept", descending=[True, False])
-        .with_columns(usual=pl.col("concept").first().over("key"))
+    read = entries.filter(pl.col("fate") != "left out")
+    languages = _language_table(read)
+    counts = dict(words["source"].value_counts().iter_rows())
+    sources = [
+        (one.name, *(one.credit.get(key) or None for key in _CREDIT), counts.get(one.name, 0))
+        for one in tables
+    ]
+    return Wordlist(
+        name=name,
+        words=words,
+        rejected=entries.filter(fate="left out").select("row", "language", "concept", "form", "reason"),
+        unknown_segments=count_unknown(entries["unknown"]),
+        glottocodes=dict(languages.select("language", "glottocode").drop_nulls().iter_rows()),
+        remarks=tuple(remarks),
+        account=draw_up(entries, tables),
+        language_table=languages,
+        concept_table=read.group_by("concept").agg(pl.col("concepticon_id").min()).sort("concept"),
+        sources=pl.DataFrame(
+            sources, dict.fromkeys(("source", *_CREDIT), pl.String) | {"words": pl.Int64}, orient="row"
+        ),
     )
-    pooled = words.with_columns(pl.col("concept").replace(variants["concept"], variants["usual"]))
-    return pooled, variants["usual"].unique().sort().to_list()
+
+
+def _language_table(words: pl.DataFrame) -> pl.DataFrame:
+    """A language that is named by its glottocode has that one."""
+
+    def degrees(column: str, most: int) -> pl.Expr:
+        value = pl.col(column).str.replace(",", ".").str.replace("−", "-").cast(pl.Float64, strict=False)
+        return pl.when(value.abs() <= most).then(value)
+
+    codes = [pl.col(column).str.extract(f"^({GLOTTOCODE.pattern})$") for column in ("glottocode", "language")]
+    facts = words.select("language", "glottocode", "latitude", "longitude").unique(maintain_order=True)
+    facts = facts.with_columns(pl.coalesce(codes), degrees("latitude", 90), degrees("longitude", 360))
+    return facts.group_by("language").agg(pl.all().drop_nulls().first()).sort("language")

@@ -1,10 +1,9 @@
 """What a word list must be like to give a tree, and how large it may be."""
 
-from collections import Counter
-
 import polars as pl
 
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.sounds.tokens import count_unknown
 
 MIN_LANGUAGES = 4
 LIMITS = {"languages": 2_000, "concepts": 10_000, "words": 500_000}
@@ -18,8 +17,15 @@ _PLACEHOLDERS = ("NA", "NaN", "nan", "NULL", "null", "None", "none", "x", "X", "
 def check_size(count: int, what: str) -> None:
     if count > LIMITS[what]:
         raise LexiphyloError(
-            f"the list has more than {LIMITS[what]:,} {what}; split it, or use `lexiphylo run`"
+            f"the list has more than {LIMITS[what]:,} {what}; choose fewer, as with --min-coverage "
+            "and --min-concept-coverage, or use `lexiphylo run`"
         )
+
+
+def check_sizes(cells: pl.DataFrame) -> None:
+    check_size(len(cells), "words")
+    check_size(cells["language"].n_unique(), "languages")
+    check_size(cells["concept"].n_unique(), "concepts")
 
 
 def check_not_asjp(cells: pl.Series) -> None:
@@ -35,18 +41,44 @@ def check_not_asjp(cells: pl.Series) -> None:
         )
 
 
-def check_script(known: Counter[str], unknown: Counter[str]) -> None:
-    """Given each language's count of known and unknown letters, refuse text in another script.
+def check_script(words: pl.DataFrame) -> None:
+    """Given each word's count of unknown `letters`, refuse text in another script.
 
     A few of its letters would pass for IPA, and make up words that nobody wrote.
     """
-    if foreign := sorted(name for name, count in unknown.items() if count > max(10, known[name] / 2)):
+    counts = words.group_by("language").agg(pl.col("letters").sum(), pl.col("asjp").str.len_bytes().sum())
+    foreign = counts.filter(pl.col("letters") > pl.max_horizontal(10, pl.col("asjp") / 2))["language"].sort()
+    if len(foreign):
         raise LexiphyloError(
-            f"much of {some_of(foreign)} is not in IPA; transcribe it, or remove the language"
+            f"much of {some_of(foreign)} is not in IPA; transcribe it, give a --profile for it, "
+            "or give --drop-languages"
         )
 
 
-def check_symbols(words: pl.DataFrame, unknown: pl.DataFrame) -> None:
+def check_own(entries: pl.DataFrame, for_tree: bool) -> None:
+    """Refuse what the user had better mend, given every word of their tables with its `fate`."""
+    words, reason = entries.filter(pl.col("fate") != "left out"), pl.col("reason")
+    unlabelled = entries.filter(reason.is_in(["no language", "no concept"]), pl.col("form") != "")
+    if len(unlabelled) > 0.2 * (len(entries.filter(pl.col("form") != ""))):
+        first = unlabelled.row(0, named=True)
+        raise LexiphyloError(
+            f"{len(unlabelled):,} words lack a label (row {first['row']} has {first['reason']}); "
+            "fill in every row, also under merged cells"
+        )
+    lost = entries.filter(
+        ~pl.col("language").is_in(["", *words["language"].unique()]), pl.col("concept") != ""
+    )
+    lost = lost.filter(~reason.str.contains("not chosen").any().over("language"))
+    if len(lost) and for_tree:
+        raise LexiphyloError(
+            f"there is no usable word for {some_of(lost['language'].unique().sort())} "
+            f"({lost['reason'].mode().sort()[0]}); add words in IPA, or give --drop-languages"
+        )
+    _check_symbols(words, count_unknown(entries["unknown"]))
+    _check_placeholders(words)
+
+
+def _check_symbols(words: pl.DataFrame, unknown: pl.DataFrame) -> None:
     """A file once saved in a Windows code page has `?` or other debris in place of its IPA letters."""
     total = int(unknown["count"].sum())
     if total > max(20, int(words["asjp"].str.len_bytes().sum()) / 20):
@@ -57,7 +89,7 @@ def check_symbols(words: pl.DataFrame, unknown: pl.DataFrame) -> None:
         )
 
 
-def check_placeholders(words: pl.DataFrame) -> None:
+def _check_placeholders(words: pl.DataFrame) -> None:
     """`NA` may be a word, but not for concept after concept: R, for one, writes it into empty cells."""
     uses = words.filter(pl.col("form").is_in(_PLACEHOLDERS)).group_by("form")
     counts = uses.agg(pl.len(), concepts=pl.col("concept").n_unique()).sort("form")
@@ -90,23 +122,12 @@ def spelling_key(names: pl.Expr) -> pl.Expr:
     return plain.str.replace_all(r"[\s\p{Cf}]+", " ").str.strip_chars(" .")
 
 
-def check_words(words: pl.DataFrame, rejected: pl.DataFrame, wordless: list[str]) -> None:
+def check_words(words: pl.DataFrame, for_tree: bool) -> None:
     """Refuse a list that cannot give a tree, or that would give a misleading one."""
-    unlabelled = rejected.filter(pl.col("reason").is_in(["no language", "no concept"]), pl.col("form") != "")
-    if len(unlabelled) > 0.2 * (len(words) + len(unlabelled)):
-        first = unlabelled.row(0, named=True)
-        raise LexiphyloError(
-            f"{len(unlabelled):,} words lack a label (row {first['row']} has {first['reason']}); "
-            "fill in every row, also under merged cells"
-        )
-    if wordless:
-        reasons = rejected.filter(pl.col("language").is_in(wordless))["reason"].mode().sort().head(1)
-        why = "".join(f" ({reason})" for reason in reasons)
-        raise LexiphyloError(
-            f"there is no usable word for {some_of(wordless)}{why}; add words in IPA, or remove the language"
-        )
     languages = words.select("language").unique().sort("language")
-    if len(languages) < MIN_LANGUAGES:
+    if words.is_empty() and not for_tree:
+        raise LexiphyloError("the list has no usable word; give words in IPA, and check the options")
+    if len(languages) < MIN_LANGUAGES and for_tree:
         found = f" ({some_of(languages['language'])})" if len(languages) else ""
         raise LexiphyloError(
             f"a tree needs at least four languages, but the list has words for {len(languages)}{found}"
@@ -116,7 +137,8 @@ def check_words(words: pl.DataFrame, rejected: pl.DataFrame, wordless: list[str]
             f"the names {some_of(alike)} differ only in case, stops or encoding; spell each language one way"
         )
     check_crowding(words)
-    _check_overlap(words)
+    if for_tree:
+        _check_overlap(words)
 
 
 def check_crowding(words: pl.DataFrame) -> None:

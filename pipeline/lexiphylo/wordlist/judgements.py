@@ -1,0 +1,116 @@
+"""The cognate sets, alignments and marks of loans that come with a list."""
+
+import polars as pl
+
+from lexiphylo.corpus.cldf import Cldf
+from lexiphylo.corpus.lexibank import expert_judgements, is_judgement
+from lexiphylo.errors import some_of
+from lexiphylo.sounds.tokens import read_token, read_words
+
+_YES = r"^(true|yes|y|t|x|\+|loan(word)?|borrow(ed|ing)|-?[1-9]\d*(\.0+)?)$"
+_NO = r"^(false|no|n|f|-|\?|none|nan?|n/a|inherited|native|0(\.0+)?)$"
+_NO_SETS = pl.lit(None, pl.List(pl.String))
+
+
+def with_table_judgements(frame: pl.DataFrame, trusted: bool) -> tuple[pl.DataFrame, list[str]]:
+    """Read a table's `cognates`, `alignment` and `loan`. As in LingPy, a negative set marks a loan."""
+    cognates, item = pl.col("cognates"), pl.element().str.replace(r"^(\d+)\.0+$", "$1")
+    items = pl.when(cognates.str.contains(r"^[-\d\s?]+$")).then(cognates.str.extract_all(r"\S+"))
+    is_set = is_judgement(item) & ~item.is_in(["?", "NA", "nan"])
+    sets = items.otherwise(pl.concat_list(cognates)).list.eval(pl.when(is_set).then(item))
+    marks = frame["loan"].str.to_lowercase()
+    remarks = []
+    if len(unclear := frame["loan"].filter(~marks.str.contains(f"{_YES}|{_NO}")).unique().sort()):
+        remarks.append(f"Not taken for marks of loans, being neither yes nor no: {some_of(unclear)}.")
+    frame = frame.with_columns(
+        given_sets=pl.when(sets.list.drop_nulls().list.len() > 0).then(sets),
+        given_alignment="alignment",
+        loan=marks.str.contains(_YES) | cognates.str.contains(r"^-[1-9]\d*(\.0+)?$"),
+    )
+    pairs = frame.select("concept", "cognates").unique()
+    numbers = pairs["cognates"].cast(pl.Int64, strict=False)
+    is_numbering = (
+        pairs["concept"].is_unique().all() and numbers.is_unique().all() and not numbers.has_nulls()
+    )
+    if is_numbering and len(pairs) > 1 and not trusted:
+        frame = frame.with_columns(given_sets=_NO_SETS, given_alignment=None)
+        remarks.append(
+            "The cognate sets only number the concepts, so they and their alignments were not taken for "
+            "judgements; --column cognates=HEADING takes them."
+        )
+    return frame, remarks
+
+
+def with_dataset_judgements(forms: pl.DataFrame, cldf: Cldf) -> pl.DataFrame:
+    """Add the experts' judgements and the loans of a CLDF dataset to its forms.
+
+    Several rows for one form are its morphemes' sets if the dataset as a whole is coded so. Otherwise
+    they are alternatives, of which the first counts.
+    """
+    places = ("segmentSlice", "Segment_Slice", "Morpheme_Index")
+    rows = expert_judgements(cldf, ("alignment", "Alignment_Method", *places))
+    cognate_set = pl.col("cognatesetReference")
+    by_hand = pl.col("Alignment_Method").str.contains("(?i)expert|manual").fill_null(True)
+    judged = (
+        rows.sort(pl.coalesce(places).str.extract(r"(\d+)").cast(pl.Float64), maintain_order=True)
+        .select(
+            form_id="formReference",
+            sets=pl.when(is_judgement(cognate_set)).then(cognate_set),
+            aligned=pl.when(by_hand).then("alignment"),
+        )
+        .group_by("form_id")
+        .agg("sets", "aligned")
+    )
+    forms = forms.join(judged, on="form_id", how="left", maintain_order="left")
+    sets, aligned = pl.col("sets"), pl.col("aligned")
+    counts = forms.filter(pl.col("segments").str.contains(" [+_] ")).drop_nulls("sets")
+    is_partial = (counts["sets"].list.len() > 1).sum() > len(counts) / 2
+    is_judged = sets.list.drop_nulls().list.len() > 0
+    if not is_partial:
+        first = sets.list.eval(pl.element().is_not_null()).list.arg_max()
+        sets, aligned = sets.list.slice(first, 1), aligned.list.slice(first, 1)
+    loan = pl.col("Loan").str.to_lowercase().str.contains(_YES)
+    if not forms["Loan"].count() and cldf.has("BorrowingTable"):
+        loan = pl.col("form_id").is_in(
+            cldf.read("BorrowingTable", ["targetFormReference"]).to_series().implode()
+        )
+    return forms.with_columns(
+        given_sets=pl.when(is_judged).then(sets),
+        given_alignment=pl.when(is_judged).then(aligned.list.join(" + ", ignore_nulls=False)),
+        loan=loan,
+    )
+
+
+def fit_judgements(words: pl.DataFrame) -> pl.DataFrame:
+    """Drop, with a `note`, the sets and alignments that do not fit a word's `tokens`."""
+    if not words["given_sets"].count() and not words["given_alignment"].count():
+        return words
+    count = words["given_sets"].list.len()
+    misfit = ((count > 1) & (count != read_words(words["tokens"], ("morphemes",))["morphemes"])).fill_null(
+        False
+    )
+    pairs = words.select("given_alignment", "tokens").iter_rows()
+    fitted = pl.Series([_fitted(*pair) if all(pair) else None for pair in pairs], dtype=pl.String)
+    return words.with_columns(
+        given_sets=pl.when(~misfit).then("given_sets"),
+        given_alignment=pl.when(~misfit).then(fitted),
+        note=pl.concat_str(
+            "note",
+            pl.when(misfit)
+            .then(pl.lit("cognate sets not used, being more or fewer than the morphemes"))
+            .when(pl.col("given_alignment").is_not_null() & fitted.is_null())
+            .then(pl.lit("alignment not used, having other segments than the word")),
+            separator="; ",
+            ignore_nulls=True,
+        ).replace("", None),
+    )
+
+
+def _fitted(alignment: str, tokens: str) -> str | None:
+    """The word's own tokens with the alignment's gaps. EDICTOR's brackets only shade some columns."""
+    items = [item for item in alignment.split() if item not in ("(", ")")]
+    aligned, own = [item for item in items if item != "-"], tokens.split()
+    if aligned != own and list(map(read_token, aligned)) != list(map(read_token, own)):
+        return None
+    rest = iter(own)
+    return " ".join(["-" if item == "-" else next(rest) for item in items])
