@@ -87,7 +87,7 @@ def _split(cells: pl.DataFrame, profiles: Mapping[str, Profile]) -> pl.DataFrame
                     rows.append((cell, form, " ".join(tokens), None))
             if len(rows) > 2 * requirements.LIMITS["words"]:
                 requirements.check_size(len(rows), "words")
-    schema = {"cell": cells.schema["cell"], **dict.fromkeys(("form", "tokens", "fault"), pl.String)}
+    schema = pl.Schema({"cell": pl.UInt32, "form": pl.String, "tokens": pl.String, "fault": pl.String})
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
