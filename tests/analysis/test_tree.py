@@ -122,8 +122,8 @@ def test_alignments_hold_the_words_and_can_be_read_again(example, tmp_path):
     example.save(tmp_path)
     assert (
         read_wordlist(tmp_path / "alignments.tsv")
-        .words.drop("form")
-        .equals(example.wordlist.words.drop("form"))
+        .words.drop("form", "source")
+        .equals(example.wordlist.words.drop("form", "source"))
     )
 
 

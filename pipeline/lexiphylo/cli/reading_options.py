@@ -28,8 +28,8 @@ _OPTIONS: dict[str, tuple[Any, str, str | None, str]] = {
         _NAMES,
         "--column",
         "KIND=HEADING",
-        "Which column holds the language, concept, word, tokens, cognates, alignment, loan, glottocode, "
-        "concepticon, latitude or longitude. May be repeated.",
+        "Which column holds the language, concept, word, tokens, cognates, partial (cognates), alignment, "
+        "loan, glottocode, concepticon, latitude or longitude. May be repeated.",
     ),
     "skip": (
         _NAMES,

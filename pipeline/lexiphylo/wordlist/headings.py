@@ -22,15 +22,14 @@ FORM = (
     *("phonemic", "phonemicform", "phonemictranscription", "pronunciation"),
     *("form", "word", "value", "counterpart", "reflex", "entry", "asjp"),
 )
-PARTIAL_COGNATES = ("cogids", "partialids")
-COGNATES = ("cogid", "cognatesetid", "cognateset", "cognateid", "cognateclass")
 #: What a column of a word list can be, by the name that `--column` knows it by.
 ROLES = {
     "language": LANGUAGE,
     "concept": CONCEPT,
     "word": FORM,
     "tokens": SEGMENTS,
-    "cognates": PARTIAL_COGNATES + COGNATES,
+    "cognates": ("cogid", "cognatesetid", "cognateset", "cognateid", "cognateclass"),
+    "partial": ("cogids", "partialids"),
     "alignment": ("alignment",),
     "loan": ("loan", "isloan", "loanword", "borrowing", "borrowed"),
     "glottocode": ("glottocode", "glottolog", "glottologid"),

@@ -26,15 +26,14 @@ def join_inputs(inputs: list[list[Table]], same_name: str | None) -> tuple[pl.Da
         return frames[0], []
     labels = [tables[0].name if len(tables) == 1 else "corpus" for tables in inputs]
     frames, remarks = _share_concepts(_settle_languages(frames, labels, same_name), labels)
-    cells = pl.concat(frames)
-    if cells.drop_nulls("given_sets")["source"].n_unique() > 1:
-        sets = [
-            frame["given_sets"].list.eval(pl.lit(f"{label}:") + pl.element())
+    if sum(bool(frame["given_sets"].count()) for frame in frames) > 1:
+        sets = pl.col("given_sets", "given_partial_sets")
+        frames = [
+            frame.with_columns(sets.list.eval(pl.lit(f"{label}:") + pl.element()))
             for frame, label in zip(frames, labels, strict=True)
         ]
-        cells = cells.with_columns(pl.concat(sets))
         remarks.append("Each input has cognate sets of its own, which say nothing of the others' words.")
-    return _one_spelling(cells, "language"), remarks
+    return _one_spelling(pl.concat(frames), "language"), remarks
 
 
 def _tidy(cells: pl.DataFrame) -> pl.DataFrame:

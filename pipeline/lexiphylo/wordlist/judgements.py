@@ -9,36 +9,42 @@ from lexiphylo.sounds.tokens import read_token, read_words
 
 _YES = r"^(true|yes|y|t|x|\+|loan(word)?|borrow(ed|ing)|-?[1-9]\d*(\.0+)?)$"
 _NO = r"^(false|no|n|f|-|\?|none|nan?|n/a|inherited|native|0(\.0+)?)$"
-_NO_SETS = pl.lit(None, pl.List(pl.String))
 
 
 def with_table_judgements(frame: pl.DataFrame, trusted: bool) -> tuple[pl.DataFrame, list[str]]:
-    """Read a table's `cognates`, `alignment` and `loan`. As in LingPy, a negative set marks a loan."""
-    cognates, item = pl.col("cognates"), pl.element().str.replace(r"^(\d+)\.0+$", "$1")
-    items = pl.when(cognates.str.contains(r"^[-\d\s?]+$")).then(cognates.str.extract_all(r"\S+"))
-    is_set = is_judgement(item) & ~item.is_in(["?", "NA", "nan"])
-    sets = items.otherwise(pl.concat_list(cognates)).list.eval(pl.when(is_set).then(item))
-    marks = frame["loan"].str.to_lowercase()
-    remarks = []
+    """Read a table's `cognates`, `partial`, `alignment` and `loan`. As in LingPy, a negative set is a loan.
+
+    Unless the user has named their column, sets that only number the concepts are not `trusted`.
+    """
+    marks, remarks = frame["loan"].str.to_lowercase(), []
     if len(unclear := frame["loan"].filter(~marks.str.contains(f"{_YES}|{_NO}")).unique().sort()):
         remarks.append(f"Not taken for marks of loans, being neither yes nor no: {some_of(unclear)}.")
-    frame = frame.with_columns(
-        given_sets=pl.when(sets.list.drop_nulls().list.len() > 0).then(sets),
-        given_alignment="alignment",
-        loan=marks.str.contains(_YES) | cognates.str.contains(r"^-[1-9]\d*(\.0+)?$"),
-    )
-    pairs = frame.select("concept", "cognates").unique()
-    numbers = pairs["cognates"].cast(pl.Int64, strict=False)
-    is_numbering = (
-        pairs["concept"].is_unique().all() and numbers.is_unique().all() and not numbers.has_nulls()
-    )
-    if is_numbering and len(pairs) > 1 and not trusted:
-        frame = frame.with_columns(given_sets=_NO_SETS, given_alignment=None)
+    pairs = frame.select("concept", number=pl.col("cognates").cast(pl.Float64, strict=False)).unique()
+    is_numbering = pairs.select(pl.all_horizontal(pl.all().is_unique() & pl.all().is_not_null())).to_series()
+    if len(pairs) > 1 and is_numbering.all() and not trusted and not frame["partial"].count():
+        frame = frame.with_columns(pl.lit(None, pl.String).alias(one) for one in ("cognates", "alignment"))
         remarks.append(
             "The cognate sets only number the concepts, so they and their alignments were not taken for "
             "judgements; --column cognates=HEADING takes them."
         )
-    return frame, remarks
+    whole, partial = (_sets(frame[column]) for column in ("cognates", "partial"))
+    return frame.with_columns(
+        given_sets=whole if whole.count() else partial,
+        given_partial_sets=partial if whole.count() else None,
+        given_alignment="alignment",
+        loan=marks.str.contains(_YES) | pl.col("cognates").str.contains(r"^-[1-9]\d*(\.0+)?$"),
+    ), remarks
+
+
+def _sets(cells: pl.Series) -> pl.Series:
+    """Each cell's numbers, or else its one name. What is no judgement is null."""
+    if not cells.count():
+        return cells.cast(pl.List(pl.String))
+    cell, item = pl.lit(cells), pl.element().str.replace(r"^(\d+)\.0+$", "$1")
+    items = pl.when(cell.str.contains(r"^[-\d\s?]+$")).then(cell.str.extract_all(r"\S+"))
+    is_set = is_judgement(item) & ~item.is_in(["?", "NA", "nan"])
+    sets = items.otherwise(pl.concat_list(cell)).list.eval(pl.when(is_set).then(item))
+    return pl.select(pl.when(sets.list.drop_nulls().list.len() > 0).then(sets)).to_series()
 
 
 def with_dataset_judgements(forms: pl.DataFrame, cldf: Cldf) -> pl.DataFrame:
@@ -85,18 +91,20 @@ def fit_judgements(words: pl.DataFrame) -> pl.DataFrame:
     """Drop, with a `note`, the sets and alignments that do not fit a word's `tokens`."""
     if not words["given_sets"].count() and not words["given_alignment"].count():
         return words
-    count = words["given_sets"].list.len()
-    misfit = ((count > 1) & (count != read_words(words["tokens"], ("morphemes",))["morphemes"])).fill_null(
-        False
+    morphemes = read_words(words["tokens"], ("morphemes",))["morphemes"]
+    misfit, partial_misfit = (
+        ((count > 1) & (count != morphemes)).fill_null(False)
+        for count in (words[column].list.len() for column in ("given_sets", "given_partial_sets"))
     )
     pairs = words.select("given_alignment", "tokens").iter_rows()
     fitted = pl.Series([_fitted(*pair) if all(pair) else None for pair in pairs], dtype=pl.String)
     return words.with_columns(
         given_sets=pl.when(~misfit).then("given_sets"),
+        given_partial_sets=pl.when(~partial_misfit).then("given_partial_sets"),
         given_alignment=pl.when(~misfit).then(fitted),
         note=pl.concat_str(
             "note",
-            pl.when(misfit)
+            pl.when(misfit | partial_misfit)
             .then(pl.lit("cognate sets not used, being more or fewer than the morphemes"))
             .when(pl.col("given_alignment").is_not_null() & fitted.is_null())
             .then(pl.lit("alignment not used, having other segments than the word")),

@@ -6,7 +6,7 @@ from itertools import zip_longest
 import polars as pl
 
 from lexiphylo.errors import LexiphyloError, some_of
-from lexiphylo.wordlist.headings import COGNATES, CONCEPT, FORM, IPA, LANGUAGE, ROLES, find_heading
+from lexiphylo.wordlist.headings import CONCEPT, FORM, IPA, LANGUAGE, ROLES, find_heading
 from lexiphylo.wordlist.judgements import with_table_judgements
 from lexiphylo.wordlist.options import Options
 from lexiphylo.wordlist.rows import NAME_THE_COLUMNS, Row, heading_keys, is_skipped, repeats, split_rows
@@ -75,9 +75,6 @@ def _roles(header: Row, keys: list[str], columns: list[tuple[str, ...]], options
     # Beside a transcription, and with no other column of concepts, "Word" says which word it is.
     others = [key if at != found["word"] else "" for at, key in enumerate(keys)]
     found["concept"] = find_heading(others, (*CONCEPT, "english", "word"))
-    whole = find_heading(filled, COGNATES)
-    if whole is not None and not any(" " in cell for cell in columns[found["cognates"] or 0]):
-        found["cognates"] = whole
     roles = {role: at for role, at in found.items() if at is not None}
 
     lacks = {

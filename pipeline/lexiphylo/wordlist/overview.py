@@ -67,14 +67,16 @@ def describe(wordlist: Wordlist) -> str:
 
 def save_reading(wordlist: Wordlist, out: str | Path) -> None:
     """Write the words, the account, the languages and the sources as CSV. The words can be read again."""
-    sets = pl.col("given_sets").list.eval(pl.element().fill_null("0")).list.join(" ")
+    sets = pl.col("given_sets", "given_partial_sets").list.eval(pl.element().fill_null("0")).list.join(" ")
     words = (
-        wordlist.words.join(wordlist.language_table, on="language", maintain_order="left")
+        wordlist.words.with_columns(sets)
+        .join(wordlist.language_table, on="language", maintain_order="left")
         .join(wordlist.concept_table, on="concept", maintain_order="left")
         .select(
             *("language", "concept", "form", "tokens"),
             classes="asjp",
-            cogids=sets,
+            cogid="given_sets",
+            cogids="given_partial_sets",
             alignment="given_alignment",
             **{name: name for name in ("loan", "glottocode", "concepticon_id", "source")},
         )

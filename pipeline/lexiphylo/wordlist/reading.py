@@ -24,7 +24,7 @@ from lexiphylo.wordlist.words import transcribe_cells
 
 _WORDS = (
     *("language", "concept", "form", "segments", "asjp", "tokens"),
-    *("given_sets", "given_alignment", "loan", "source"),
+    *("given_sets", "given_partial_sets", "given_alignment", "loan", "source"),
 )
 _CREDIT = ("title", "citation", "licence", "url")
 

@@ -13,7 +13,7 @@ CELLS = pl.Schema(
     dict.fromkeys(("source", "row", "column", "language", "concept", "text", "notation", "reason"), pl.String)
     | dict.fromkeys(("given_language", "given_concept", "glottocode", "concepticon_id"), pl.String)
     | dict.fromkeys(("latitude", "longitude", "given_alignment"), pl.String)
-    | {"given_sets": pl.List(pl.String), "loan": pl.Boolean}
+    | {"given_sets": pl.List(pl.String), "given_partial_sets": pl.List(pl.String), "loan": pl.Boolean}
 )
 
 

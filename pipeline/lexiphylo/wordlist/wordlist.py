@@ -16,7 +16,8 @@ class Wordlist:
     `words` has `language`, `concept`, `form`, `segments` (single sounds, separated by spaces), `asjp` (a
     letter for each), `tokens` (the user's own segments, tones and boundaries; see `read_token`),
     `given_sets` (the list's cognate set, or one for each morpheme; else null), `given_alignment` (the
-    tokens with the list's gaps, or null), `loan` and `source`.
+    tokens with the list's gaps, or null), `loan` and `source`. Where a table has both whole and partial
+    sets, `given_sets` has the whole ones and `given_partial_sets` the others.
 
     `account` has a row for each `unit` of the inputs (word, row, column, concept, language), with its
     `source`, `row`, `column`, `language`, `concept` and `form`, its `fate` (used, merged or left out) and
