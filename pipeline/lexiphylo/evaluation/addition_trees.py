@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.native.parsimony import WORDS, conflicts, fitch, sets_at, state_sets
-from lexiphylo.inference.native.unrooted import Integers, inner_kernel, to_tree
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.inference.native.unrooted import Integers, to_tree
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 from lexiphylo.kernels.simd import splat, total
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.tree import Tree

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from filelock import FileLock
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 
 from lexiphylo.kernels.identity import code_identity
@@ -63,3 +65,32 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return cast(Function, dispatcher)
 
     return compile_lazily if function is None else compile_lazily(function)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    """Code for other kernels to link, with no machine code of its own.
+
+    numba would otherwise optimise and assemble a function again for every level of callers above it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        for shared, own in zip(self._shared_module.functions, self._final_module.functions, strict=True):
+            if not own.is_declaration:
+                shared.linkage = "linkonce_odr" if shared.linkage.name == "external" else shared.linkage
+                own.linkage = "internal"
+        unused = self._codegen._module_pass_manager(opt=0)
+        unused[0].add_global_dead_code_eliminate_pass()
+        unused[0].run(self._final_module, unused[1])
+
+
+class _InnerCompiler(Compiler):
+    def compile_extra(self, func: Any) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), func.__qualname__)
+        return super().compile_extra(func)
+
+
+def inner_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing and that only kernels call. It is much quicker to compile."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return cast(Function, numba.njit(pipeline_class=_InnerCompiler, **options)(function))

@@ -14,7 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
 class Vector(types.Type):
@@ -239,41 +239,43 @@ def total(_: Any, vector: Any) -> Any:
     return vector.dtype(vector), generate
 
 
-def _lanewise(emit: Callable[[Any, int, Any, Any], Any], gives_mask: bool = False) -> Any:
-    """An intrinsic of two vectors, or of a vector and a number."""
+Emitter = Callable[[Any, int, Any, Any], Any]
 
-    def typer(_: Any, left: Any, right: Any) -> Any:
+
+def _define(operation: Any, emit: Emitter, gives_mask: bool = False) -> None:
+    """An operation of two vectors, or of a vector and a number. An overload is slower to compile."""
+
+    def typer(left: Any, right: Any) -> Any:
         vector = left if isinstance(left, Vector) else right
-        if not all(given == vector or isinstance(given, types.Number) for given in (left, right)):
-            return None
+        if isinstance(vector, Vector) and all(
+            it == vector or isinstance(it, types.Number) for it in (left, right)
+        ):
+            return Vector(types.boolean, vector.lanes) if gives_mask else vector
+        return None
 
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            pair = (
-                _spread(context, builder, *both, vector) for both in zip(args, signature.args, strict=True)
-            )
-            return emit(builder, _kind(vector), *pair)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = next(given for given in signature.args if isinstance(given, Vector))
+        pair = (_spread(context, builder, *both, vector) for both in zip(args, signature.args, strict=True))
+        return emit(builder, _kind(vector), *pair)
 
-        return (Vector(types.boolean, vector.lanes) if gives_mask else vector)(left, right), generate
-
-    return intrinsic(typer)
+    type_callable(operation)(lambda _: typer)
+    for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):
+        lower_builtin(operation, *operands)(generate)
 
 
 def _compare(builder: Any, kind: int, sign: str, left: Any, right: Any) -> Any:
     return (builder.fcmp_ordered, builder.icmp_signed, builder.icmp_unsigned)[kind](sign, left, right)
 
 
-minimum = _lanewise(lambda builder, kind, a, b: builder.select(_compare(builder, kind, "<", a, b), a, b))
-maximum = _lanewise(lambda builder, kind, a, b: builder.select(_compare(builder, kind, ">", a, b), a, b))
+def _define_choice(sign: str) -> Any:
+    def name(left: Any, right: Any) -> Any:
+        raise TypeError("only kernels have vectors")
+
+    _define(name, lambda builder, kind, a, b: builder.select(_compare(builder, kind, sign, a, b), a, b))
+    return name
 
 
-def _define(operations: list[Any], implementation: Any) -> None:
-    def choose(left: Any, right: Any) -> Any:
-        if isinstance(left, Vector) or isinstance(right, Vector):
-            return lambda left, right: implementation(left, right)
-        return None
-
-    for operation in operations:
-        overload(operation, strict=False)(choose)
+minimum, maximum = _define_choice("<"), _define_choice(">")
 
 
 def _define_arithmetic(name: str, *forms: str) -> None:
@@ -281,11 +283,12 @@ def _define_arithmetic(name: str, *forms: str) -> None:
         # Only "contract": a product may fuse with a sum, but the order of sums stays as written.
         return getattr(builder, forms[kind])(left, right, flags=() if kind else ("contract",))
 
-    _define([getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")], _lanewise(emit))
+    for prefix in "", "i":
+        _define(getattr(operator, f"__{prefix}{name}__"), emit)
 
 
 def _define_comparison(operation: Any, sign: str) -> None:
-    _define([operation], _lanewise(lambda builder, kind, a, b: _compare(builder, kind, sign, a, b), True))
+    _define(operation, lambda builder, kind, a, b: _compare(builder, kind, sign, a, b), gives_mask=True)
 
 
 _define_arithmetic("add", "fadd", "add", "add")
@@ -304,6 +307,5 @@ _define_comparison(operator.ge, ">=")
 _define_comparison(operator.gt, ">")
 
 
-@overload(operator.invert, strict=False)
-def _invert(vector: Any) -> Any:
-    return (lambda vector: vector ^ -1) if isinstance(vector, Vector) else None
+type_callable(operator.invert)(lambda _: lambda vector: vector if isinstance(vector, Vector) else None)
+lower_builtin(operator.invert, Vector)(lambda context, builder, _, args: builder.not_(args[0]))

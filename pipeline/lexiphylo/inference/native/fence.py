@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.constraint import required_splits
-from lexiphylo.inference.native.unrooted import Integers, as_int, inner_kernel, slot_of, walk
+from lexiphylo.inference.native.unrooted import Integers, as_int, slot_of, walk
+from lexiphylo.kernels.compiling import inner_kernel
 from lexiphylo.trees.tree import Tree
 
 

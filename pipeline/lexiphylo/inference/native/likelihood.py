@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.model import Model
-from lexiphylo.inference.native.unrooted import Floats, Integers, inner_kernel, slot_of
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.inference.native.unrooted import Floats, Integers, slot_of
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 from lexiphylo.kernels.simd import convert, load, select, store
 from lexiphylo.matrix import MISSING
 

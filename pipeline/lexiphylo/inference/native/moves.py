@@ -33,12 +33,11 @@ from lexiphylo.inference.native.unrooted import (
     Integers,
     as_bool,
     as_int,
-    inner_kernel,
     regraft,
     slot_of,
     walk,
 )
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 from lexiphylo.kernels.instructions import observe
 
 

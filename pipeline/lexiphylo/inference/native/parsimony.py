@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.inference.native.unrooted import Integers, as_int, inner_kernel, regraft, slot_of, walk
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.inference.native.unrooted import Integers, as_int, regraft, slot_of, walk
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 from lexiphylo.kernels.simd import count_bits, load, splat, store, total
 from lexiphylo.matrix import CharacterMatrix
 

@@ -13,7 +13,8 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from lexiphylo.inference.native.likelihood import CATEGORIES, across
-from lexiphylo.inference.native.unrooted import Floats, as_int, inner_kernel
+from lexiphylo.inference.native.unrooted import Floats, as_int
+from lexiphylo.kernels.compiling import inner_kernel
 from lexiphylo.kernels.instructions import LANES, give_way, logarithm, observe, publish
 from lexiphylo.kernels.simd import aligned_empty, convert, load, maximum, select, splat, store, total
 from lexiphylo.matrix import MISSING

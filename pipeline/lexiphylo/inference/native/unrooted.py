@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.inference.model import LONGEST, SHORTEST
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 from lexiphylo.trees.tree import Tree
 
 Integers = NDArray[np.int64]
@@ -19,9 +19,6 @@ Floats = NDArray[np.float64]
 
 #: The length of a branch that only resolves a polytomy. It is never fitted, and never reported.
 HELD = 1e-12
-
-#: For kernels that allocate nothing and that only kernels call: no reference counts, and quicker to compile.
-inner_kernel = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 #: numba compiles a kernel anew for each constant that it is passed, unless the constant goes through these.
 as_int = cast(Callable[[Any], int], np.int64)
