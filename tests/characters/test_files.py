@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tests.strategies import AWKWARD_NAMES, matrices, names
 
-from lexiphylo.characters import files
 from lexiphylo.characters.files import format_nexus, format_phylip, parse_matrix, read_matrix, write_matrix
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.trees import text as file_text
 
 CELLS = [[0, 1, 1, 0, 2, 1], [0, 0, 1, 2, 2, 1], [1, 1, 0, 0, 1, 0]]
 SMALL = CharacterMatrix(("a", "b", "c"), np.array(CELLS))
@@ -38,6 +38,9 @@ FORMS = {
     "nexus interleaved": nexus("a 0110\n'b' 001?\nc 1100\n\nc 10\nb ?1\na ?1", "interleave"),
     "own symbols": nexus("a 0110X1\nb .0.x*.\nc 1.0.10", "missing=X gap='*' matchchar=."),
     "state sets": nexus("a 0110{01}1\nb 0(0)1(0,1){0 1}1\nc 110010"),
+    "no semicolon": nexus(PLAIN_ROWS, after="begin trees; end;").replace("\n;\nend", "\nend"),
+    "credit above": "2019, by O'Neill [et al.;\n\n" + nexus(PLAIN_ROWS),
+    "spare symbols": nexus(PLAIN_ROWS, 'symbols="012"'),
     "taxa block": "#NEXUS BEGIN TAXA; DIMENSIONS NTAX=3; TAXLABELS a b c; END;\n"
     f"BEGIN CHARACTERS; DIMENSIONS NCHAR=6; MATRIX\n{PLAIN_ROWS};\nEND;\nBEGIN TREES; TREE t=(a,b,c); END;",
 }
@@ -221,7 +224,7 @@ def test_a_refused_write_leaves_the_file_alone(tmp_path, name, message):
     ids=["cut short", "latin-1", "large", "large unzipped"],
 )
 def test_bad_files_are_named(tmp_path, monkeypatch, content, message):
-    monkeypatch.setattr(files, "MOST_BYTES", 100)
+    monkeypatch.setattr(file_text, "MOST_BYTES", 100)
     (tmp_path / "matrix").write_bytes(content)
     with pytest.raises(LexiphyloError, match=f"matrix.*{message}"):
         read_matrix(tmp_path / "matrix")

@@ -1,109 +1,90 @@
 """NEXUS matrices, with their column labels and with concepts as charsets."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lexiphylo.characters.files.multistate import Classes
 from lexiphylo.characters.files.rows import Row, format_states, lines_in, matrix_from_rows, states_in
+from lexiphylo.characters.files.sets import ColumnSets, format_sets, without_columns
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees.names import quote_name
+from lexiphylo.trees.commands import Commands, format_block, format_list
+from lexiphylo.trees.names import quote_nexus_name
 
-#: Fewer charsets than this are kinds of data rather than concepts, and far too few to resample.
-FEWEST_CONCEPTS = 20
-_CONCEPT_PREFIX = "concept_"
-
-_COMMENT_OR_QUOTE = re.compile(r"[\[']")
-_BRACKET = re.compile(r"[\[\]]")
-_QUOTED = re.compile(r"'((?:[^']+|'')*+)'")
-_SETTING = re.compile(r'(\w+)(?:\s*=\s*("[^"]*"|\S+))?')
 _STATE_SET = re.compile(r"[({]([01,/ ]+)[)}]")
-_WORD = re.compile(r"(?:[({][01,/ ]+[)}]|\S)+")
-_RANGE = re.compile(r"([0-9]{1,12})(?:\s*-\s*([0-9]{1,12}|\.)(?:\s*\\\s*([1-9][0-9]{0,11}))?)?")
+_WORD = re.compile(r"(?:[({][\w,/ ]+[)}]|\S)+")
+_SYMBOL_RANGE = re.compile(r"(\w)~(\w)")
+_STANDARD = 'DATATYPE=STANDARD SYMBOLS="01"'
 
-
-class _Commands:
-    """A file's commands without comments. Quoted words are set aside, so the rest can be split freely."""
-
-    def __init__(self, text: str) -> None:
-        self._quoted: dict[str, str] = {}
-        self._bodies: dict[tuple[str, str], list[str]] = {}
-        commands: list[list[str]] = [[]]
-        start = 0
-        while start < len(text):
-            found = _COMMENT_OR_QUOTE.search(text, start)
-            stop = found.start() if found else len(text)
-            first, *others = text[start:stop].split(";")
-            commands[-1].append(first)
-            commands += [[other] for other in others]
-            piece, start = self._skip(text, stop) if found else ("", stop)
-            commands[-1].append(piece)
-        block = ""
-        for pieces in commands:
-            name, body, *_ = [*"".join(pieces).split(maxsplit=1), "", ""]
-            if name.lower() == "begin":
-                block = body.strip().lower().replace("characters", "data")
-            self._bodies.setdefault((block, name.lower()), []).append(body)
-
-    def _skip(self, text: str, start: int) -> tuple[str, int]:
-        """What replaces the comment or quoted word at `start`, and where it ends."""
-        if text[start] == "[":
-            depth = 0
-            for bracket in _BRACKET.finditer(text, start):
-                depth += 1 if bracket[0] == "[" else -1
-                if not depth:
-                    return "", bracket.end()
-        elif text[start - 1 : start].isalnum():
-            return "'", start + 1  # Some writers leave names such as Ma'di unquoted.
-        elif quoted := _QUOTED.match(text, start):
-            stand_in = f"'{len(self._quoted)}'"
-            self._quoted[stand_in] = quoted[1].replace("''", "'")
-            return f" {stand_in} ", quoted.end()
-        line = text.count("\n", 0, start) + 1
-        raise LexiphyloError(f"the {text[start]} on line {line} is never closed; close or remove it")
-
-    def word(self, token: str) -> str:
-        """A token's text, be it quoted or not."""
-        return self._quoted.get(token, token)
-
-    def bodies(self, block: str, name: str) -> list[str]:
-        return self._bodies.get((block, name), [])
-
-    def settings(self, block: str, name: str) -> dict[str, str]:
-        pairs = _SETTING.findall(" ".join(self.bodies(block, name)))
-        return {key.lower(): self.word(value).strip('"') for key, value in pairs}
+#: From a taxon's name and a stretch of its row, a byte for each cell.
+States = Callable[[str, str], bytes]
 
 
 def parse_nexus(text: str) -> CharacterMatrix:
-    """Read the DATA or CHARACTERS block of text that starts with `#NEXUS`."""
-    commands = _Commands(re.sub(r"(?i)\A\s*#NEXUS", lambda start: "\n" * start[0].count("\n"), text, count=1))
-    if len(bodies := commands.bodies("data", "matrix")) != 1:
-        raise LexiphyloError(f"there are {len(bodies)} MATRIX commands; give one DATA or CHARACTERS block")
+    """Read the DATA or CHARACTERS block. Other SYMBOLS than 0 and 1 are cognate classes."""
+    commands = Commands(text)
+    body, form = _matrix_body(commands), commands.settings("data", "format")
     sizes = commands.settings("taxa", "dimensions") | commands.settings("data", "dimensions")
     if not all(
         re.fullmatch("[0-9]{1,12}", size) for size in (sizes.get("nchar", ""), sizes.get("ntax", "0"))
     ):
         raise LexiphyloError("the matrix has no valid size; add DIMENSIONS NTAX=... NCHAR=...;")
     taxa, columns = int(sizes["ntax"]) if "ntax" in sizes else None, int(sizes["nchar"])
-    form = commands.settings("data", "format")
     if "nolabels" in form or form.get("labels", "").lower() == "no" or _is_on(form, "transpose"):
         raise LexiphyloError("the matrix is transposed or has no names; save it with a named row per taxon")
-    if _is_on(form, "interleave"):
-        rows = _interleaved(bodies[0], columns, commands)
+    own = "".join(form.get(symbol, "") for symbol in ("missing", "gap", "matchchar"))
+    symbols = _symbols(form, own)
+
+    def rows(states: States) -> list[Row]:
+        if _is_on(form, "interleave"):
+            return _standard_states(_interleaved(body, columns, commands, states), form)
+        starts = f"0123456789?-.({{{(own + symbols).lower()}{(own + symbols).upper()}"
+        return _standard_states(_sequential(body, columns, commands, states, starts), form)
+
+    sets = ColumnSets(commands, columns)
+    try:
+        binary = matrix_from_rows(rows(_single_states), taxa, columns)
+    except LexiphyloError:
+        if not symbols.strip("01") or columns > len(body):
+            raise
     else:
-        own = "".join(form.get(symbol, "") for symbol in ("missing", "gap", "matchchar"))
-        rows = _sequential(bodies[0], columns, commands, "0123456789?-.({" + own.lower() + own.upper())
-    matrix = matrix_from_rows(_standard_states(rows, form), taxa, columns)
-    return replace(matrix, labels=_labels(commands, columns), groups=_groups(commands, columns))
+        return sets.applied(replace(binary, labels=_labels(commands, columns)))
+    classes, labels = Classes(symbols), _labels(commands, columns) or list(map(str, range(1, columns + 1)))
+    ignore_case = "respectcase" not in form and len(set(symbols.upper())) == len(set(symbols))
+    matrix = classes.matrix(rows(classes.states), taxa, labels, ignore_case)
+    return without_columns(matrix, sets.excluded()[matrix.groups])
+
+
+def _matrix_body(commands: Commands) -> str:
+    found = [at for at, command in enumerate(commands.all) if command[:2] == ("data", "matrix")]
+    if len(found) != 1:
+        raise LexiphyloError(f"there are {len(found)} MATRIX commands; give one DATA or CHARACTERS block")
+    matrix, *later = commands.all[found[0] : found[0] + 2]
+    body = commands.plain(matrix.text)
+    # Without its own semicolon, the matrix runs on into the end of the block.
+    if (not later or later[0].name == "begin") and (last := body.rsplit(maxsplit=1))[1:]:
+        return last[0] if last[1].lower() in ("end", "endblock") else body
+    return body
+
+
+def _symbols(form: dict[str, str], own: str) -> str:
+    """The states that FORMAT lists, with ranges such as A~F spelt out."""
+    listed = _SYMBOL_RANGE.sub(
+        lambda ends: "".join(map(chr, range(ord(ends[1]), min(ord(ends[2]), 127) + 1))),
+        "".join(form.get("symbols", "").split()),
+    )
+    return "".join(symbol for symbol in listed if symbol.isascii() and symbol not in f"?-.(){{}}{own}")
 
 
 def _is_on(form: dict[str, str], option: str) -> bool:
     return form.get(option, "no").lower() != "no"
 
 
-def _single_states(text: str) -> bytes:
+def _single_states(_name: str, text: str) -> bytes:
     """A cell such as {01}, which allows both states, has the likelihood of an unknown one."""
 
     def state(cell: re.Match[str]) -> str:
@@ -112,12 +93,12 @@ def _single_states(text: str) -> bytes:
     return states_in(_STATE_SET.sub(state, text) if "(" in text or "{" in text else text)
 
 
-def _sequential(body: str, columns: int, commands: _Commands, symbols: str) -> list[Row]:
+def _sequential(body: str, columns: int, commands: Commands, states_of: States, symbols: str) -> list[Row]:
     """Line ends mean nothing here: a row goes on until it is full, or the next word must be a name."""
     rows: list[tuple[str, bytearray]] = []
     for word in _WORD.findall(body) if "(" in body or "{" in body else body.split():
         if rows and len(states := rows[-1][1]) < columns and (not states or word[0] in symbols):
-            states.extend(_single_states(word))
+            states.extend(states_of(rows[-1][0], word))
         else:
             rows.append((commands.word(word), bytearray()))
     if len(rows) > len(dict(rows)) and len(rows[0][1]) < columns:
@@ -125,7 +106,7 @@ def _sequential(body: str, columns: int, commands: _Commands, symbols: str) -> l
     return [(name, bytes(states)) for name, states in rows]
 
 
-def _interleaved(body: str, columns: int, commands: _Commands) -> list[Row]:
+def _interleaved(body: str, columns: int, commands: Commands, states_of: States) -> list[Row]:
     rows: list[tuple[str, bytearray]] = []
     latest: dict[str, bytearray] = {}
     for line in lines_in(body):
@@ -133,7 +114,7 @@ def _interleaved(body: str, columns: int, commands: _Commands) -> list[Row]:
         if (name := commands.word(word)) not in latest or len(latest[name]) == columns:
             latest[name] = bytearray()
             rows.append((name, latest[name]))
-        latest[name].extend(_single_states("".join(states)))
+        latest[name].extend(states_of(name, "".join(states)))
     return [(name, bytes(states)) for name, states in rows]
 
 
@@ -152,7 +133,7 @@ def _standard_states(rows: list[Row], form: dict[str, str]) -> list[Row]:
     return rows
 
 
-def _labels(commands: _Commands, columns: int) -> tuple[str, ...] | None:
+def _labels(commands: Commands, columns: int) -> tuple[str, ...] | None:
     listed = " ".join(commands.bodies("data", "charlabels"))
     numbered = ",".join(commands.bodies("data", "charstatelabels"))
     if "," in listed:  # Biopython numbers these too.
@@ -165,60 +146,20 @@ def _labels(commands: _Commands, columns: int) -> tuple[str, ...] | None:
     return tuple(commands.word(label_of.get(number, number)) for number in numbers) if label_of else None
 
 
-def _groups(commands: _Commands, columns: int) -> NDArray[np.int32] | None:
-    """The charsets, if they look like concepts: ours or many, with every column in exactly one."""
-    for block in ("sets", "assumptions", "mrbayes"):
-        charsets = [body.partition("=") for body in commands.bodies(block, "charset")]
-        if len(charsets) < FEWEST_CONCEPTS and not all(c[0].startswith(_CONCEPT_PREFIX) for c in charsets):
-            continue
-        groups, listed = np.full(columns, -1, dtype=np.int32), 0
-        for group, (_, _, ranges) in enumerate(charsets):
-            for first, last, step in _RANGE.findall(ranges):
-                members = groups[
-                    int(first) - 1 : columns if last == "." else int(last or first) : int(step or 1)
-                ]
-                if (listed := listed + len(members)) <= columns:
-                    members[:] = group
-        if listed == columns and groups.min() >= 0:
-            return groups
-    return None
-
-
 def format_nexus(matrix: CharacterMatrix) -> str:
-    """A DATA block with the names unchanged and any column labels, and a charset for each concept."""
-    names = list(map(_quote, matrix.taxa))
+    """A DATA block with the names unchanged and any column labels; the concepts; and the ascertainment."""
+    names = list(map(quote_nexus_name, matrix.taxa))
+    return format_data(names, matrix.cells, labels=matrix.labels or ()) + format_sets(matrix)
+
+
+def format_data(
+    names: Sequence[str], cells: NDArray[np.uint8], datatype: str = _STANDARD, labels: Sequence[str] = ()
+) -> str:
+    """The header and the DATA block, for names that are quoted already if they need it."""
     width = max(map(len, names), default=0)
-    lines = [
-        "#NEXUS\n\nBEGIN DATA;",
-        f"  DIMENSIONS NTAX={len(names)} NCHAR={matrix.columns};",
-        '  FORMAT DATATYPE=STANDARD SYMBOLS="01" MISSING=? GAP=-;',
-    ]
-    if matrix.labels:
-        labels = (f"    {number} {_quote(label)}" for number, label in enumerate(matrix.labels, 1))
-        lines += ["  CHARSTATELABELS", ",\n".join(labels), "  ;"]
-    rows = (
-        f"    {name:<{width}} {row}" for name, row in zip(names, format_states(matrix.cells), strict=True)
-    )
-    lines += ["  MATRIX", *rows, "  ;", "END;"]
-    if matrix.groups is not None and matrix.columns:
-        lines += ["\nBEGIN SETS;", *_charsets(matrix.groups), "END;"]
-    return "\n".join([*lines, ""])
-
-
-def _quote(name: str) -> str:
-    # A hyphen is punctuation in NEXUS, though not in Newick.
-    quoted = quote_name(name)
-    return f"'{name}'" if "-" in name and quoted == name else quoted
-
-
-def _charsets(groups: NDArray[np.int32]) -> list[str]:
-    starts = [0, *(np.flatnonzero(np.diff(groups)) + 1).tolist()]
-    ranges: dict[int, list[str]] = {}
-    for start, stop in zip(starts, [*starts[1:], len(groups)], strict=True):
-        ranges.setdefault(int(groups[start]), []).append(
-            f"{start + 1}-{stop}" if stop > start + 1 else str(stop)
-        )
-    return [
-        f"  CHARSET {_CONCEPT_PREFIX}{number} = {' '.join(ranges[group])};"
-        for number, group in enumerate(sorted(ranges), 1)
-    ]
+    rows = [f"{name:<{width}} {row}" for name, row in zip(names, format_states(cells), strict=True)]
+    commands = [f"DIMENSIONS NTAX={len(names)} NCHAR={cells.shape[1]}", f"FORMAT {datatype} MISSING=? GAP=-"]
+    if labels:
+        numbered = [f"{number} {quote_nexus_name(label)}" for number, label in enumerate(labels, 1)]
+        commands.append(format_list("CHARSTATELABELS", numbered, ","))
+    return "#NEXUS\n" + format_block("DATA", *commands, format_list("MATRIX", rows))

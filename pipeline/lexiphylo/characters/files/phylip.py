@@ -2,9 +2,9 @@
 
 import itertools
 import re
-import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
+from lexiphylo.characters.files.names import phylip_names
 from lexiphylo.characters.files.rows import STATES, Row, format_states, lines_in, matrix_from_rows, states_in
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
@@ -13,8 +13,6 @@ from lexiphylo.matrix import CharacterMatrix
 HEADER = re.compile(r"\s*([0-9]{1,12})[ \t]+([0-9]{1,12})(?:[ \t]+[A-Za-z]+)*[ \t]*(?:[\r\n]|\Z)")
 
 _STRICT_WIDTH = 10
-_LONGEST_NAME = 100
-_SAFE_NAME = re.compile(rf"[A-Za-z0-9_][A-Za-z0-9_.\-]{{0,{_LONGEST_NAME - 1}}}")
 _ENDS_IN_STATES = re.compile(r"\s[01?\-.]+$")
 
 
@@ -85,23 +83,7 @@ def _interleaved(lines: list[str], split: Callable[[str], Row], taxa: int) -> li
 
 def format_phylip(matrix: CharacterMatrix) -> tuple[str, dict[str, str]]:
     """Relaxed sequential PHYLIP, and for every row in turn its safe name mapped to its original one."""
-    names = _safe_names(matrix.taxa)
+    names = phylip_names(matrix.taxa)
     width = max([_STRICT_WIDTH - 1, *map(len, names)])
     rows = (f"{name:<{width}} {row}\n" for name, row in zip(names, format_states(matrix.cells), strict=True))
     return "".join([f"{len(names)} {matrix.columns}\n", *rows]), dict(zip(names, matrix.taxa, strict=True))
-
-
-def _safe_names(taxa: Sequence[str]) -> list[str]:
-    """Distinct names that tree programs take and give back as they are."""
-    taken = set(filter(_SAFE_NAME.fullmatch, taxa))
-    counters: dict[str, Iterator[int]] = {}
-
-    def replacement(name: str) -> str:
-        letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-        safe = stem = "_".join(re.findall(r"[A-Za-z0-9]+", letters))[: _LONGEST_NAME - 10] or "taxon"
-        while safe in taken:
-            safe = f"{stem}_{next(counters.setdefault(stem, itertools.count(2)))}"
-        taken.add(safe)
-        return safe
-
-    return [name if _SAFE_NAME.fullmatch(name) else replacement(name) for name in taxa]

@@ -37,22 +37,20 @@ def format_states(cells: NDArray[np.uint8]) -> list[str]:
     return [row.tobytes().translate(_STATE_OF_CELL).decode() for row in cells]
 
 
-def matrix_from_rows(
-    rows: Sequence[Row], taxa: int | None = None, columns: int | None = None
-) -> CharacterMatrix:
-    """Check the rows, against the file's own count of `taxa` and `columns` if it gives one."""
+def check_rows(
+    rows: Sequence[Row], taxa: int | None, columns: int | None, symbols: bytes, remedy: str
+) -> None:
+    """Check the rows' states, and their sizes against the file's own counts if it gives them."""
     if not any(states for _, states in rows):
         raise LexiphyloError("there are no states; give each taxon a name and a row of 0, 1 and ?")
     expected = Counter(len(states) for _, states in rows).most_common(1)[0][0] if columns is None else columns
     for number, (name, states) in enumerate(rows, 1):
         if not name:
             raise LexiphyloError(f"row {number} has no name; give every taxon one")
-        if (column := _first_other_state(states)) is not None:
+        if others := states.translate(None, symbols):
+            column = states.index(others[0])
             state = states[column : column + 4].decode(errors="ignore")[:1]
-            raise LexiphyloError(
-                f"{name[:60]!r} has the state {state!r} in column {column + 1}; "
-                "recode the matrix to 0 and 1, with ? or - for unknown"
-            )
+            raise LexiphyloError(f"{name[:60]!r} has the state {state!r} in column {column + 1}; {remedy}")
         if len(states) != expected:
             source = "other rows have" if columns is None else "the header says"
             raise LexiphyloError(
@@ -61,16 +59,17 @@ def matrix_from_rows(
             )
     if taxa not in (None, len(rows)):
         raise LexiphyloError(f"the header says {taxa} taxa, but there are {len(rows)}; correct one of them")
+
+
+def matrix_from_rows(
+    rows: Sequence[Row], taxa: int | None = None, columns: int | None = None
+) -> CharacterMatrix:
+    remedy = "use 0, 1 and ? for unknown, or list cognate classes in the SYMBOLS of a NEXUS file"
+    check_rows(rows, taxa, columns, STATES, remedy)
+    expected = len(rows[0][1])
     cells = np.empty((len(rows), expected), dtype=np.uint8)
     unknown = np.full(expected, MISSING, dtype=np.uint8)
     for row, (_, states) in zip(cells, rows, strict=True):
         # The symbols that come before "0" wrap round, so all that mean unknown end up above 1.
         np.minimum(np.frombuffer(states, dtype=np.uint8) - np.uint8(ord("0")), unknown, out=row)
     return CharacterMatrix(tuple(name for name, _ in rows), cells)
-
-
-def _first_other_state(states: bytes) -> int | None:
-    codes = np.frombuffer(states, dtype=np.uint8)
-    # These are the `STATES`: "0" and "1" are neighbours, and so are "-" and ".".
-    others = (codes - ord("0") > 1) & (codes - ord("-") > 1) & (codes != ord("?"))
-    return int(others.argmax()) if others.any() else None
