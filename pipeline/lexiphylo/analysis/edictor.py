@@ -7,20 +7,45 @@ from lexiphylo.spreadsheet import escape_formulas
 
 def format_edictor(alignments: pl.DataFrame) -> str:
     """Both programs show words aligned by COGID, so all words of a concept share one, cognate or not."""
-
-    def text(column: str) -> pl.Expr:
-        # Neither program knows quoting, but a spreadsheet would strip a leading quotation mark.
-        cells = pl.col(column).str.replace_all(r"[\p{Cc}\u2028\u2029]+", " ")
-        return escape_formulas(cells).str.replace('^"', "'\"")
-
     table = alignments.select(
         ID=pl.int_range(1, pl.len() + 1),
-        DOCULECT=text("language"),
-        CONCEPT=text("concept"),
-        FORM=text("form"),
+        DOCULECT=_text("language"),
+        CONCEPT=_text("concept"),
+        FORM=_text("form"),
         IPA=pl.col("segments").str.replace_all(" ", ""),
         TOKENS="segments",
         COGID=pl.col("concept").rank("dense"),
         ALIGNMENT="aligned_segments",
     )
     return table.write_csv(separator="\t", quote_style="never")
+
+
+def format_cognates(words: pl.DataFrame) -> str:
+    """`Comparison.words`, with any `form` and `loan`, so that reading it back honours all of it.
+
+    ALIGNMENT follows COGID. One column cannot follow COGIDS as well, so those have PARTIAL_ALIGNMENT.
+    """
+    columns = {
+        "DOCULECT": _text("language"),
+        "CONCEPT": _text("concept"),
+        "FORM": _text("form"),
+        "IPA": escape_formulas(pl.col("tokens").str.replace_all(" ", "")),
+        "TOKENS": pl.col("tokens"),
+        "COGID": pl.col("cognate_set"),
+        "COGIDS": pl.col("partial_sets").cast(pl.List(pl.String)).list.join(" "),
+        "ALIGNMENT": pl.col("aligned_tokens"),
+        "PARTIAL_ALIGNMENT": pl.col("partial_alignment"),
+        "LOAN": pl.col("loan").cast(pl.Int8),
+        "COGID_BY": pl.col("set_by"),
+        "COGIDS_BY": pl.col("partial_sets_by"),
+        "ALIGNMENT_BY": pl.col("alignment_by"),
+    }
+    present = {name: cells for name, cells in columns.items() if cells.meta.root_names()[0] in words}
+    table = words.select(ID=pl.int_range(1, pl.len() + 1), **present)
+    return table.write_csv(separator="\t", quote_style="never")
+
+
+def _text(column: str) -> pl.Expr:
+    # Neither program knows quoting, but a spreadsheet would strip a leading quotation mark.
+    cells = pl.col(column).str.replace_all(r"[\p{Cc}\u2028\u2029]+", " ")
+    return escape_formulas(cells).str.replace('^"', "'\"")
