@@ -59,16 +59,6 @@ def spaced(word):
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(content, name="list.csv", **options):
-        content = content if isinstance(content, str | bytes) else text(content)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_wordlist(tmp_path / name, **options)
-
-    return read
-
-
-@pytest.fixture
 def clean(read):
     return essence(read(LONG))
 

@@ -10,6 +10,7 @@ from lexiphylo.corpus.cldf import ONTOLOGY, Cldf, open_cldf
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.sounds.classes import unusable
 from lexiphylo.sounds.tokens import classify
+from lexiphylo.sounds.transcription import tokenise_segmented
 
 _ENTRY_COLUMNS = ("form_id", "doculect", "language", "concept", "concepticon_id", "form", "segments", "asjp")
 
@@ -94,6 +95,7 @@ def read_forms(cldf: Cldf, details: bool = False) -> pl.DataFrame:
     )
     if (separator := cldf.separator("FormTable", "segments")) not in (None, " "):
         forms = forms.with_columns(pl.col("segments").str.replace_all(separator, " ", literal=True))
+    forms = forms.with_columns(tokenise_segmented(forms["segments"], forms["doculect"]))
     if separator := cldf.separator("FormTable", "parameterReference"):
         items = pl.col("parameter").str.split(separator).list.eval(pl.element().str.strip_chars())
         forms = forms.with_columns(items.list.filter(pl.element() != "")).explode(

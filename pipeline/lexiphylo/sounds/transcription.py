@@ -75,7 +75,7 @@ def split_cell(cell: str, *, segmented: bool = False, asjp: bool = False) -> lis
     words = _SYNONYMS.split(text)
     if not segmented:
         words = [word for part in words for word in re.split("/" if asjp else r"[/~∼]| or | \| ", part)]
-    return [word.strip(" \t[]⟨⟩") for word in words if not _MISSING.fullmatch(word)]
+    return [word.strip(" \t[]⟨⟩") for word in words if not is_gap(word.strip())]
 
 
 def are_spaced(cells: pl.Expr) -> pl.Expr:
@@ -117,6 +117,17 @@ def tokenise(word: str, segmented: bool = False, habits: Habits = Habits()) -> l
             tokens += cut(chunk)
         tokens.append("+")
     return _inner_boundaries(tokens)
+
+
+def tokenise_segmented(words: pl.Series, languages: pl.Series) -> pl.Series:
+    """`tokenise` for a whole dataset's segments, of which few need any change."""
+    frame = pl.DataFrame({"word": words, "language": languages}).with_row_index()
+    odd = words.str.contains(r"(^|\s)[-=7'](\s|$)|\s\s|[^\S ]")
+    if not odd.any():
+        return words
+    rows = frame.with_columns(one.over("language") for one in habits(pl.col("word"))).filter(odd)
+    spelt = [" ".join(tokenise(word, True, Habits(*own))) for _, word, _, *own in rows.iter_rows()]
+    return words.clone().scatter(rows["index"], spelt)
 
 
 def tokenise_asjp(word: str, segmented: bool = False) -> list[str]:

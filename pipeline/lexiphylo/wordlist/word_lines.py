@@ -15,14 +15,15 @@ _NEVER = re.compile(
 _SPELLING = re.compile(r"(?<![a-z])(cog(id|nates?|nacy)?|orthography|spelling)(?![a-z])", re.I)
 #: Headings that are annotations, unless what stands under them shows otherwise.
 _DOUBTFUL = {"note", "notes", "comment", "comments", "remarks", "source", "sources"}
-_DOUBTFUL |= {"pos", "partofspeech", "semanticfield", "subgroup"}
+_DOUBTFUL |= {"pos", "partofspeech", "semanticfield"}
 _ANNOTATION = re.compile(r"(?<![a-z])(notes?|comments?|gloss(es)?|sources?)(?![a-z])", re.I)
 #: Headings that may be concepts, but describe the languages if they stand over capitalised names.
 _DESCRIPTIONS = (
     *LANGUAGE,
-    *("name", "family", "subfamily", "branch", "subbranch", "group", "clade", "genus", "classification"),
-    *("region", "area", "macroarea", "country", "location", "place", "village", "speaker", "consultant"),
+    *("name", "family", "branch", "group"),
+    *("region", "area", "country", "location", "place", "village", "speaker", "consultant"),
 )
+_CLASSIFICATION = re.compile(r"(wls)?(fam|gen)|sub(family|branch|group)|clade|genus|classification|macroarea")
 _NUMBER = re.compile(r"-?\d[\d\W]*[a-z]?").fullmatch
 _IPA_LETTER = re.compile("[ɐ-˿ŋθðβχ]").search
 _CODE = re.compile(r"[^\W\d]{0,8}[\W_]?\d+[a-z]?").fullmatch
@@ -84,7 +85,14 @@ def not_concepts(concepts: list[Strip], asjp: bool) -> dict[int, str]:
     found = {}
     for at, (name, cells) in enumerate(concepts):
         key = heading_key(name)
-        if _share(is_name, cells) > 0.5 and (not are_all_names or (key in _DESCRIPTIONS and repeats(cells))):
+        is_described = (
+            key in _DESCRIPTIONS and repeats(cells) and _share(re.compile("[A-Z]").match, cells) > 0.5
+        )
+        if (
+            _CLASSIFICATION.fullmatch(key)
+            or is_described
+            or (_share(is_name, cells) > 0.5 and not are_all_names)
+        ):
             found[at] = "names, as of families or places"
         elif key in _DOUBTFUL:
             distinct = list(dict.fromkeys(filter(_has_word, cells)))[:30]

@@ -42,13 +42,10 @@ def transcribe_cells(cells: pl.DataFrame, profile: str | Path | None) -> pl.Data
     for _, own in cells.filter(is_text, ~pl.col("language").is_in(list(profiles))).group_by("source"):
         requirements.check_not_asjp(own["text"])
 
-    read = cells.filter(_IS_READ)
-    styles = read.group_by(_TRANSCRIBER).agg(*habits(text), spaced=are_spaced(text))
-    read = read.join(styles, on=_TRANSCRIBER, maintain_order="left")
-    # A dataset's segments are one word as they stand, and mostly need no looking at.
-    is_ready = (pl.col("notation") == "tokens") & ~text.str.contains(r"(^|\s)[-=7'](\s|$)")
-    ready = read.filter(is_ready).select("cell", form=text, tokens=text.str.replace_all(r"\s+", " "))
-    found = pl.concat([ready, _split(read.filter(~is_ready), profiles)], how="diagonal")
+    # A dataset's segments are one word as they stand.
+    is_ready = pl.col("notation") == "tokens"
+    ready = cells.filter(_IS_READ, is_ready).select("cell", form=text, tokens=text)
+    found = pl.concat([ready, _split(cells.filter(_IS_READ, ~is_ready), profiles)], how="diagonal")
     words = cells.join(found, on="cell", how="left", maintain_order="left_right").drop("cell")
     words = words.with_columns(form=pl.coalesce("form", text), reason=pl.coalesce("reason", "fault"))
     requirements.check_size(words["tokens"].count(), "words")
@@ -58,22 +55,23 @@ def transcribe_cells(cells: pl.DataFrame, profile: str | Path | None) -> pl.Data
     )
     requirements.check_script(words)
     words = leave_out(words, pl.col("letters") > pl.col("asjp").str.len_bytes(), "mostly unknown letters")
-    words = words.with_columns(reason=pl.coalesce("reason", unusable(pl.col("asjp"))), note=_note())
+    words = words.with_columns(
+        reason=pl.coalesce("reason", unusable(pl.col("asjp"))), note=_note(list(profiles))
+    )
     return fit_judgements(words.drop("text", "fault", "letters"))
 
 
 def _split(cells: pl.DataFrame, profiles: Mapping[str, Profile]) -> pl.DataFrame:
     rows: list[tuple[int, str | None, str | None, str | None]] = []
-    for (language, notation, spaced, *own), group in cells.group_by(
-        "language", "notation", "spaced", *Habits._fields
-    ):
+    text = pl.col("text")
+    groups = cells.group_by(*_TRANSCRIBER, "notation").agg(
+        "cell", text, are_spaced(text).alias("spaced"), *habits(text)
+    )
+    for _, language, notation, numbers, texts, spaced, *own in groups.iter_rows():
         profile, manner = profiles.get(language) if notation == "text" else None, Habits(*own)
-        is_asjp, is_segmented = (
-            notation == "asjp",
-            notation in ("tokens", "segmented") or (spaced and not profile),
-        )
-        for cell, text in zip(group["cell"].to_list(), group["text"].to_list(), strict=True):
-            forms = [text] if notation == "tokens" else split_cell(text, segmented=is_segmented, asjp=is_asjp)
+        is_asjp, is_segmented = notation == "asjp", notation == "segmented" or (spaced and not profile)
+        for cell, content in zip(numbers, texts, strict=True):
+            forms = split_cell(content, segmented=is_segmented, asjp=is_asjp)
             rows += [] if forms else [(cell, None, None, "no word")]
             for form in forms:
                 if not is_segmented and is_beside_brackets(form):
@@ -91,15 +89,18 @@ def _split(cells: pl.DataFrame, profiles: Mapping[str, Profile]) -> pl.DataFrame
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
-def _note() -> pl.Expr:
+def _note(spelt: list[str]) -> pl.Expr:
     form, tokens = pl.col("form"), pl.col("tokens")
-    is_ipa = pl.col("notation") != "asjp"
+    is_ipa = (pl.col("notation") != "asjp") & ~pl.col("language").is_in(spelt)
     has_digits = is_ipa & tokens.str.contains(r"(^| )[^ /]*[0-9][^ /]*( |$)")
-    marks = form.str.count_matches("'", literal=True), tokens.str.count_matches("'([^/]|/ʔ|$)")
+    marks = (
+        form.str.count_matches("'", literal=True),
+        tokens.str.replace_all("(^| )'/ ", " ").str.count_matches("'"),
+    )
     notes = {
         "unknown symbols skipped": pl.col("unknown") != "",
         "7 or an apostrophe read as ʔ": is_ipa & tokens.str.contains("[7'’‘]/ʔ|(^| )['’‘]( |$)"),
-        "an apostrophe taken for stress": is_ipa & (pl.col("notation") != "tokens") & (marks[0] > marks[1]),
+        "an apostrophe taken for stress": is_ipa & (marks[0] > marks[1]),
         "digits taken for tones, which few words have": has_digits
         & (has_digits.mean().over(_TRANSCRIBER) < 0.5),
     }
