@@ -6,6 +6,7 @@ that both anchor follow from the table that counts leaves by their direction in 
 anchor nothing together, and are never visited.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -67,6 +68,20 @@ def count_quartets(tree: Tree, reference: Tree) -> Quartets:
         np.zeros((max(rows, columns), 9), dtype=np.int64),
     )
     return Quartets(same // 8, different // 4)
+
+
+def resolved_quartets(tree: Tree) -> int:
+    """How many quartets the tree resolves, counted by their two anchors."""
+    leaves, anchors = len(tree.leaves), 0
+    sizes = [1] * leaves
+    for children in tree.children[leaves:]:
+        below = [sizes[child] for child in children]
+        sizes.append(sum(below))
+        directions = [*below, leaves - sizes[-1]]
+        squares = sum(size**2 for size in directions)
+        for size in directions:
+            anchors += math.comb(size, 2) * ((leaves - size) ** 2 - squares + size**2) // 2
+    return anchors // 2
 
 
 def _most_children(tree: Tree) -> int:

@@ -87,9 +87,20 @@ def _parse(path: Path, grid: Grid, zero: str | None, transpose: bool) -> Source:
 
 
 def read_names(path: str | Path) -> dict[str, str]:
-    """A map from names in tables to the names to use: a JSON object, or a table of two columns."""
+    """A map from names in tables to the names to use: a JSON object, or a table of two columns.
+
+    A wider table, such as CLDF's of languages, maps its names and ids to its glottocodes.
+    """
     if Path(path).suffix.lower() != ".json":
-        pairs = [[cell for cell in row if cell] for row in read_grid(path) if any(row)]
+        header, *rows = grid = [row for row in read_grid(path) if any(row)]
+        pairs = [[cell for cell in row if cell] for row in grid]
+        if len(header) > 2 and (code := find_heading(header, ("glottocode",))) is not None:
+            named = [at for at, cell in enumerate(header) if heading_key(cell) in (*LANGUAGE, "id", "name")]
+            coded = [row for row in rows if len(row) > max([code, *named]) and row[code]]
+            pairs = [[row[at], row[code]] for at in named if at != code for row in coded if row[at]]
+            # Names that two languages share tell neither's code.
+            meanings = Counter(name for name, _ in set(map(tuple, pairs)))
+            pairs = [pair for pair in pairs if meanings[pair[0]] == 1]
     else:
         try:
             pairs = [list(pair) for pair in json.loads(Path(path).read_bytes()).items()]
