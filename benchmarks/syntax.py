@@ -1,10 +1,11 @@
 """Speed of the general Markov analyses, and how often their tests reject. Needs the reference data.
 
-python -m benchmarks.syntax [speed | calibration]
+python -m benchmarks.syntax [speed | scaling | calibration]
 """
 
 import sys
 import tracemalloc
+from functools import partial
 
 import numpy as np
 from benchmarks.timing import SHARED, cpu_seconds, run_timed
@@ -15,6 +16,7 @@ from lexiphylo.markov.adequacy import TESTS, check_markov_model
 from lexiphylo.markov.distance_trees import distance_tree
 from lexiphylo.markov.distances import language_distances
 from lexiphylo.markov.fit import fit_markov_model
+from lexiphylo.markov.flattenings import Patterns
 from lexiphylo.markov.invariants import tree_invariants
 from lexiphylo.markov.model import MarkovModel
 from lexiphylo.markov.readers.sources import read_syntax
@@ -95,6 +97,29 @@ def speed():
     print(f"syntax tree, all Grambank: {run_timed([*command, 'tree', DATA / 'grambank'])[1]:.2f} s")
 
 
+def dense_rank_excess(patterns, split):
+    left, values, right = np.linalg.svd(flat := patterns.flatten(split), full_matrices=False)
+    rows, columns = 1 - (left[:, :2] ** 2).sum(axis=1), 1 - (right[:2] ** 2).sum(axis=0)
+    return values[2:] @ values[2:], rows @ flat @ columns
+
+
+def scaling():
+    """`syntax test` with its 199 replicates, and the rank statistic beside whole decompositions."""
+    check_markov_model(random_model(5, 0).simulate(50), replicates=19)
+    for languages in (16, 32, 64):
+        model = random_model(languages, 0)
+        matrix = model.simulate(500)
+        seconds = cpu_seconds(partial(check_markov_model, matrix), 1)
+        print(f"syntax test, {languages} languages, 500 sites: {seconds:.1f} s")
+    patterns, splits = Patterns.of(matrix), model.tree.splits()
+    compare(
+        "rank statistic, 64 languages",
+        lambda: [patterns.rank_excess(split) for split in splits],
+        lambda: [dense_rank_excess(patterns, split) for split in splits],
+        "NumPy's SVD",
+    )
+
+
 def with_gaps(model, sites, seed):
     cells = model.simulate(sites, seed).cells
     cells[np.random.default_rng([seed, 1]).random(cells.shape) < 0.1] = MISSING
@@ -119,4 +144,6 @@ def calibration():
 
 
 if __name__ == "__main__":
-    {"speed": speed, "calibration": calibration}[sys.argv[1] if sys.argv[1:] else "speed"]()
+    {"speed": speed, "scaling": scaling, "calibration": calibration}[
+        sys.argv[1] if sys.argv[1:] else "speed"
+    ]()

@@ -6,27 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from lexiphylo.cli.app import SeedOption, say
-from lexiphylo.cli.markov_input import Result, analysis
+from lexiphylo.cli.markov_input import Result, analysis, progress
 from lexiphylo.errors import LexiphyloError, some_of
 
 if TYPE_CHECKING:
     import polars as pl
 
     from lexiphylo.markov.readers.sources import SyntaxData
-    from lexiphylo.trees.tree import Tree
 
 DistanceOption = Annotated[str, typer.Option(help="logdet, jaccard, or l1, l2, l1.5... for l_p.")]
 TreeOption = Annotated[
     str | None,
-    typer.Option(metavar="NEWICK", help="A file or Newick text. Default: the neighbour-joining tree."),
+    typer.Option(
+        metavar="NEWICK", help="A Newick or NEXUS file, or Newick text. Default: the neighbour-joining tree."
+    ),
 ]
 _SHOWN = 10
-
-
-def _given_tree(text: str) -> "Tree":
-    from lexiphylo.trees.loading import as_tree
-
-    return as_tree(text)
 
 
 def _built_tree(data: "SyntaxData", distance: str = "logdet", method: str = "nj") -> Any:
@@ -43,10 +38,6 @@ def _built_tree(data: "SyntaxData", distance: str = "logdet", method: str = "nj"
         count = f"{'' if built.all_ties_found else 'at least '}{len(built.tied) + 1}"
         say(f"Neighbour joining is tied between {count} trees; `syntax tree --json` lists them")
     return built
-
-
-def _tree(data: "SyntaxData", given: str | None, distance: str = "logdet") -> "Tree":
-    return _given_tree(given) if given else _built_tree(data, distance).tree
 
 
 def _require_two_states(data: "SyntaxData") -> None:
@@ -100,8 +91,8 @@ def tree(
         from lexiphylo.markov.distance_trees import heterotachy
 
         _require_two_states(data)
-        _built_tree(data)
         found = heterotachy(data.matrix, data.sites)
+        _built_tree(data)
         say(f"{found.disagreement:.0%} of the branches differ from logdet's, a measure of heterotachy")
         result = {"newick": found.covariance_tree.newick, "logdet_newick": found.logdet_tree.newick}
         result |= {name: getattr(found, name) for name in ("disagreement", "only_covariance", "only_logdet")}
@@ -137,7 +128,7 @@ def invariants(
     from lexiphylo.markov.sites import choose_sites, side_of
 
     _require_two_states(data)
-    candidates = [*map(_given_tree, tree or ()), *(all_trees(data.matrix) if every else ())]
+    candidates = [*(tree or ()), *(all_trees(data.matrix) if every else ())]
     ranked, shared = rank_trees(data.matrix, candidates or None), choose_sites(data.matrix, "shared")
     say(f"Using the {shared.columns:,} sites set in all languages")
     rows = [{"l1": one.l1, "linf": one.linf, "newick": one.tree.newick} for one in ranked]
@@ -167,18 +158,19 @@ def fit(
 
     Example: lexiphylo syntax fit sswl.csv --languages Dutch,German,English,Faroese,Icelandic,Swedish
     """
-    from lexiphylo.characters.files import write_matrix
+    from lexiphylo.characters.files import format_of, side_files, write_matrix
     from lexiphylo.markov.fit import fit_markov_model
+    from lexiphylo.markov.model import check_simulation
 
     _require_two_states(data)
     if length and not simulate:
         raise LexiphyloError("--length is that of a simulation; give --simulate FILE too")
     if simulate:
-        # A PHYLIP file may come with a table of names.
-        names = simulate.with_name(simulate.name.removesuffix(".gz")).with_suffix(".names.csv")
-        for path in filter(Path.exists, (simulate, names)):
+        format_of(simulate)
+        check_simulation(len(data.matrix.taxa), length or data.matrix.columns)
+        for path in filter(Path.exists, (simulate, *side_files(simulate))):
             raise LexiphyloError(f"{path} exists; simulate to a file of another name")
-    found = fit_markov_model(data.matrix, _tree(data, tree), starts, seed)
+    found = fit_markov_model(data.matrix, tree or _built_tree(data).tree, starts, seed)
     if simulate:
         write_matrix(found.model.simulate(length or data.matrix.columns, seed), simulate)
     shape, present = found.model.tree, found.model.present.tolist()
@@ -220,7 +212,7 @@ def test(
     from lexiphylo.markov.adequacy import check_markov_model
 
     _require_two_states(data)
-    found = check_markov_model(data.matrix, _given_tree(tree) if tree else None, replicates, seed)
+    found = check_markov_model(data.matrix, tree or None, replicates, seed, progress("Replicates"))
     if not tree:
         _built_tree(data)
     say(f"The rank test uses the {found.shared_sites:,} sites set in all languages")
@@ -248,8 +240,10 @@ def stability(
     from lexiphylo.markov.robustness import subsample_stability
 
     found = subsample_stability(
-        data.matrix, _tree(data, tree, distance), distance, data.sites, trials, share, seed
+        data.matrix, tree or None, distance, data.sites, trials, share, seed, progress("Trials")
     )
+    if not tree:
+        _built_tree(data, distance)
     result = {"newick": found.tree.newick, "recovered": found.recovered, "undefined": found.undefined}
     result |= {
         "trials": trials,
@@ -277,11 +271,11 @@ def influence(
     Example: lexiphylo syntax influence sswl.csv --languages Hittite,"Tocharian A",Albanian,Greek,Latin
     """
     from lexiphylo.markov.robustness import site_influence
+    from lexiphylo.trees.loading import as_tree
 
-    reference = _tree(data, tree, distance)
-    found = site_influence(
-        data.matrix, reference if tree else None, distance, data.sites, flips, together, seed
-    )
+    given = as_tree(tree) if tree else None
+    found = site_influence(data.matrix, given, distance, data.sites, flips, together, seed, progress("Sites"))
+    reference = given or _built_tree(data, distance).tree
     ranked = found.sort("influence", "branches_lost", descending=True, maintain_order=True)
     return {"newick": reference.newick, "influence": found.to_dicts()}, _lines(ranked)
 

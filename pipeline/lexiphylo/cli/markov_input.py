@@ -3,6 +3,7 @@
 import csv
 import functools
 import inspect
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,21 @@ app.add_typer(syntax, name="syntax")
 #: A command's result for a program, and for a person.
 Result = tuple[dict[str, Any], str]
 
+_QUIET_SECONDS = 2
+
+
+def progress(what: str) -> Callable[[int, int], None]:
+    """Says how far a long analysis is, in lines that suit a log too: at most one for each twentieth."""
+    said_at, said = time.monotonic(), 0
+
+    def report(done: int, count: int) -> None:
+        nonlocal said_at, said
+        if time.monotonic() - said_at >= _QUIET_SECONDS and (not said or 20 * (done - said) >= count):
+            said_at, said = time.monotonic(), done
+            say(f"{what}: {done:,} of {count:,}")
+
+    return report
+
 
 def _read(
     tables: Annotated[
@@ -40,6 +56,15 @@ def _read(
     languages: Annotated[
         str | None,
         typer.Option(metavar="A,B,...", help="Default: all. Russian/Rus gives one language's two names."),
+    ] = None,
+    family: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="A Glottolog family or subgroup, or its code. --languages adds others."
+        ),
+    ] = None,
+    glottolog: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Glottolog as CLDF, for --family. Default: as fetched.")
     ] = None,
     names: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Two columns, or JSON: a table's name, then yours.")
@@ -71,6 +96,8 @@ def _read(
     data = read_syntax(
         tables,
         chosen,
+        family=family,
+        glottolog=glottolog,
         names=names,
         sites=sites,
         zero=zero,
@@ -106,7 +133,7 @@ def analysis(analyse: Callable[..., Result]) -> Callable[..., None]:
 
     @functools.wraps(analyse)
     def command(**options: Any) -> None:
-        as_json, chosen = options["as_json"], options["languages"] is not None
+        as_json, chosen = options["as_json"], options["languages"] is not None and not options["family"]
         data = _read(**{name: options.pop(name) for name in reading})
         if not chosen and data.sites == "pairwise" and options.get("distance", "logdet") == "logdet":
             data = _for_logdet(data)

@@ -7,11 +7,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.markov.distance_trees import tree_from_counts
+from lexiphylo.markov.distance_trees import distance_tree, on_languages, tree_from_counts
 from lexiphylo.markov.distances import Floats, indicators, joint_counts
 from lexiphylo.markov.fit import MarkovFit, climb, fit_markov_model
 from lexiphylo.markov.flattenings import MOST_LANGUAGES, Patterns
 from lexiphylo.markov.model import MarkovModel
+from lexiphylo.markov.progress import OnProgress, steps
 from lexiphylo.markov.sites import require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.seeds import derive_seed
@@ -42,7 +43,11 @@ class Adequacy:
 
 
 def check_markov_model(
-    matrix: CharacterMatrix, tree: TreeLike | None = None, replicates: int = 199, seed: int = 0
+    matrix: CharacterMatrix,
+    tree: TreeLike | None = None,
+    replicates: int = 199,
+    seed: int = 0,
+    on_progress: OnProgress | None = None,
 ) -> Adequacy:
     """Test flattening rank and site independence. Each replicate has the data's gaps, and is fitted anew.
 
@@ -51,14 +56,20 @@ def check_markov_model(
     require_languages(matrix, 4, MOST_LANGUAGES, "testing the model")
     if not FEWEST_REPLICATES <= replicates <= MOST_REPLICATES:
         raise LexiphyloError(f"the tests need {FEWEST_REPLICATES} to {MOST_REPLICATES:,} replicates")
-    fit = fit_markov_model(matrix, tree, seed=seed)
-    splits, unset = sorted(fit.model.tree.splits()), matrix.cells == MISSING
+    fitted = distance_tree(matrix).tree if tree is None else on_languages(tree, matrix)
+    splits, unset = sorted(fitted.splits()), matrix.cells == MISSING
     shared = ~unset.any(axis=0)
     shared_sites = int(shared.sum())
+    if shared_sites:
+        own_patterns = Patterns.of(matrix)
+        for split in splits:
+            own_patterns.checked_shape(split)
+    fit = fit_markov_model(matrix, fitted, seed=seed)
+    per_site = np.array([1, max(shared_sites, 1)])
 
     def statistics(cells: NDArray[np.uint8], model: MarkovModel, chosen: set[int]) -> Floats:
         patterns, residuals = Patterns.of_cells(cells[:, shared]), model.residuals(cells)
-        excess = {split: _rank_excess(patterns, split, shared_sites) for split in chosen.union(splits)}
+        excess = {split: np.array(patterns.rank_excess(split)) / per_site for split in chosen.union(splits)}
         rank = _ratio(sum((excess[split] for split in sorted(chosen)), np.zeros(2)))
         # Summing products over pairs of sites, then languages, equals summing in the other order.
         independence = _mean_square(_associations(residuals.T))
@@ -68,7 +79,7 @@ def check_markov_model(
 
     observed, null = statistics(matrix.cells, fit.model, set(splits)), []
     rng, once = np.random.default_rng(derive_seed(seed, "null")), np.ones(matrix.columns, dtype=np.int64)
-    for _ in range(replicates):
+    for _ in steps(replicates, on_progress):
         cells = fit.model.simulate(matrix.columns, rng).cells
         cells[unset] = MISSING
         chosen = set(splits)
@@ -86,15 +97,6 @@ def check_markov_model(
         _strongest_pairs(matrix, fit.model, simulated[:, count]),
         shared_sites,
     )
-
-
-def _rank_excess(patterns: Patterns, split: int, sites: int) -> Floats:
-    """A flattening's squared distance to rank 2, and what sampling so many sites would make it at rank 2."""
-    if not sites or min((flat := patterns.flatten(split)).shape) < 3:
-        return np.zeros(2)
-    left, values, right = np.linalg.svd(flat, full_matrices=False)
-    noise = (1 - (left[:, :2] ** 2).sum(axis=1)) @ flat @ (1 - (right[:2] ** 2).sum(axis=0)) / sites
-    return np.array([values[2:] @ values[2:], noise])
 
 
 def _ratio(excess: Floats) -> float:

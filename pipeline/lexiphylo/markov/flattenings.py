@@ -17,6 +17,8 @@ from lexiphylo.trees.tree import Tree
 #: A site's pattern is one machine word.
 MOST_LANGUAGES = 64
 MOST_CELLS = 4_000_000
+#: An eigenvalue below this share of the largest is 0 but for rounding.
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,19 +40,60 @@ class Patterns:
         codes, counts = np.unique(bits.sum(axis=0), return_counts=True)
         return Patterns(codes, counts / cells.shape[1])
 
-    def flatten(self, split: int) -> Floats:
-        """Rows for the patterns inside the mask, columns for those outside, without the empty ones."""
+    def places(self, split: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Each pattern's row and column in the flattening."""
         inside = self.codes & np.uint64(split)
-        rows, columns = _ranks(inside), _ranks(self.codes ^ inside)
+        return _ranks(inside), _ranks(self.codes ^ inside)
+
+    def checked_shape(self, split: int) -> tuple[int, int]:
+        rows, columns = self.places(split)
         shape = int(rows.max()) + 1, int(columns.max()) + 1
         if shape[0] * shape[1] > MOST_CELLS:
             raise LexiphyloError(
                 f"a flattening has {shape[0]:,} x {shape[1]:,} cells and the limit is {MOST_CELLS:,}; "
                 "choose fewer languages"
             )
-        flat = np.zeros(shape)
-        flat[rows, columns] = self.frequencies
+        return shape
+
+    def flatten(self, split: int) -> Floats:
+        """Rows for the patterns inside the mask, columns for those outside, without the empty ones."""
+        flat = np.zeros(self.checked_shape(split))
+        flat[self.places(split)] = self.frequencies
         return flat
+
+    def rank_excess(self, split: int) -> tuple[float, float]:
+        """A flattening's squared distance to rank 2, and what sampling one site would make it at rank 2.
+
+        With many languages a flattening is nearly empty. A row that shares no column is a singular vector
+        already, so only the others are decomposed, and of rows and columns the side with fewer such.
+        """
+        rows, columns = self.places(split)
+        if min(rows.max(initial=0), columns.max(initial=0)) < 2:
+            return 0.0, 0.0
+        ways = [(a, b, np.bincount(b)[b] > 1) for a, b in ((rows, columns), (columns, rows))]
+        rows, columns, shared = min(ways, key=lambda way: np.count_nonzero(np.bincount(way[0][way[2]])))
+        linked, places = np.unique_inverse(rows[shared])
+        meeting = _ranks(columns[shared])
+        core = np.zeros((len(linked), meeting.max(initial=0) + 1))
+        core[places, meeting] = self.frequencies[shared]
+        squares, gram = np.bincount(rows, self.frequencies**2), core @ core.T
+        np.fill_diagonal(gram, squares[linked])
+        squares[linked], vectors = np.linalg.eigh(gram)
+        order = np.argsort(-squares, kind="stable")
+        floor = _ROUNDING * squares.max()
+        row_rest, column_rest = np.ones(len(squares)), np.ones(columns.max() + 1)
+        for leading in order[:2]:
+            left = (np.arange(len(squares)) == leading).astype(np.float64)
+            left[linked] = vectors @ left[linked]
+            row_rest -= left**2
+            column_rest -= np.bincount(columns, self.frequencies * left[rows]) ** 2 / max(
+                squares[leading], floor
+            )
+        beyond = squares[order[2:]]
+        return (
+            float(beyond[beyond > floor].sum()),
+            float(self.frequencies @ (row_rest[rows] * column_rest[columns])),
+        )
 
     def rank_distance(self, split: int) -> float:
         return distance_to_rank_two(self.flatten(split))
@@ -85,5 +128,5 @@ def eriksson_tree(matrix: CharacterMatrix) -> Tree:
     return Tree.from_parents(matrix.taxa, parents)
 
 
-def _ranks(codes: NDArray[np.uint64]) -> NDArray[np.intp]:
+def _ranks(codes: NDArray[np.integer]) -> NDArray[np.intp]:
     return np.unique(codes, return_inverse=True)[1]

@@ -14,6 +14,11 @@ MOST_LANGUAGES_FOR_DISTRIBUTION = 20
 MOST_SIMULATED_CELLS = 200_000_000
 
 
+def check_simulation(languages: int, sites: int) -> None:
+    if not 0 < sites * languages <= MOST_SIMULATED_CELLS:
+        raise LexiphyloError(f"simulate at least one site, and at most {MOST_SIMULATED_CELLS:,} cells")
+
+
 @dataclass(frozen=True, eq=False)
 class MarkovModel:
     """`present[node, a]` is the probability of state 1 at a node whose parent has state a.
@@ -59,8 +64,7 @@ class MarkovModel:
 
     def simulate(self, sites: int, seed: int | np.random.Generator = 0) -> CharacterMatrix:
         """Independent sites drawn from the model."""
-        if not 0 < sites * len(self.tree.leaves) <= MOST_SIMULATED_CELLS:
-            raise LexiphyloError(f"simulate at least one site, and at most {MOST_SIMULATED_CELLS:,} cells")
+        check_simulation(len(self.tree.leaves), sites)
         rng = np.random.default_rng(seed)
         states = np.zeros((len(self.present), sites), dtype=np.uint8)
         for node in reversed(range(len(states))):

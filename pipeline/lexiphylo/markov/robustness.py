@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.markov.distance_trees import distance_tree, on_languages, tree_from_counts
 from lexiphylo.markov.distances import Floats, correlations, indicators, joint_counts
+from lexiphylo.markov.progress import OnProgress, steps
 from lexiphylo.markov.sites import SiteRule, choose_sites, require_languages, side_of, site_names
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.trees.clustering import complete_linkage
@@ -53,6 +54,7 @@ def subsample_stability(
     trials: int = 1000,
     share: float = 0.6,
     seed: int = 0,
+    on_progress: OnProgress | None = None,
 ) -> Stability:
     """Rebuild the neighbour-joining tree from a share of the sites, drawn without replacement.
 
@@ -70,7 +72,7 @@ def subsample_stability(
     topologies: Counter[int] = Counter()
     examples: dict[int, NDArray[np.int32]] = {}
     recovered = 0
-    for _ in range(trials):
+    for _ in steps(trials, on_progress):
         sample = states.compress(rng.permutation(drawn)[groups], axis=2)
         trial = tree_from_counts(matrix.taxa, joint_counts(sample, sample), distance, sample.shape[2], rng)
         if trial is not None:
@@ -106,6 +108,7 @@ def site_influence(
     flips: int = 10,
     together: int = 1,
     seed: int = 0,
+    on_progress: OnProgress | None = None,
 ) -> pl.DataFrame:
     """For each site, how often flipping its value in one language changes the neighbour-joining tree.
 
@@ -117,8 +120,9 @@ def site_influence(
     if not 1 <= together <= matrix.columns:
         raise LexiphyloError(f"flip 1 to {matrix.columns} sites together, not {together}")
     _check_size(matrix, matrix.columns * min(flips, len(matrix.taxa)), "flips")
+    given = None if tree is None else on_languages(tree, matrix)
     built = distance_tree(matrix, distance, sites)
-    wanted = built.firm_splits() if tree is None else on_languages(tree, matrix).splits()
+    wanted = built.firm_splits() if given is None else given.splits()
     is_set = matrix.cells != MISSING
 
     def count(cells: NDArray[np.uint8]) -> Floats:
@@ -137,7 +141,7 @@ def site_influence(
 
     counts, rows = count(matrix.cells), []
     losses: dict[bytes, list[int]] = {}
-    for site, name in enumerate(site_names(matrix)):
+    for site, name in zip(steps(matrix.columns, on_progress), site_names(matrix), strict=True):
         # Sites with one pattern are interchangeable, so they get one answer.
         key = matrix.cells[:, site].tobytes()
         if key not in losses:

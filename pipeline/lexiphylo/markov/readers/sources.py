@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +19,11 @@ from lexiphylo.markov.sites import (
     site_names,
 )
 from lexiphylo.matrix import MISSING, CharacterMatrix
+from lexiphylo.trees.glottocodes import glottocodes_of
 from lexiphylo.trees.names import loose_name
+
+if TYPE_CHECKING:
+    from lexiphylo.corpus.glottolog import Glottolog
 
 _MATRIX_SUFFIXES = {".phy", ".phylip", ".nex", ".nexus", ".nxs", ".fasta", ".fas", ".fa", ".gz"}
 
@@ -37,6 +42,8 @@ def read_syntax(
     paths: str | Path | Sequence[str | Path],
     languages: Sequence[str] | None = None,
     *,
+    family: str | None = None,
+    glottolog: "Glottolog | str | Path | None" = None,
     names: Mapping[str, str] | str | Path | None = None,
     sites: SiteRule | None = None,
     zero: str | None = None,
@@ -49,7 +56,9 @@ def read_syntax(
 
     `languages` defaults to those in every source; "Russian/Rus" gives a language's names in different
     sources. `names` maps a source's names to yours. `sites` defaults to the sources' custom. `zero` says
-    whether 0 is "absent" or "unset". `without` names sites to leave out.
+    whether 0 is "absent" or "unset". `without` names sites to leave out. `family`, a Glottolog family or
+    subgroup by name or code, chooses its languages, beside any `languages`; `glottolog` defaults to the one
+    that `fetch` stored.
     """
     files = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
     if not files or len({path.resolve() for path in files}) < len(files):
@@ -58,7 +67,11 @@ def read_syntax(
     notes = [f"{source.path.name}: {note}" for source in sources for note in source.notes]
     renamed = read_names(names) if isinstance(names, str | Path) else names or {}
     indexes = [_Index(source, renamed, len(sources) > 1) for source in sources]
-    if languages is None:
+    if family is not None:
+        named = {indexes[0].row(language) for language in languages or ()}
+        members = _in_family(indexes, family, glottolog, notes)
+        languages = [*(name for name in members if indexes[0].row(name) not in named), *(languages or ())]
+    elif languages is None:
         languages = _in_every_source(indexes, notes)
     rows = [[index.row(language) for language in languages] for index in indexes]
     for source, own in zip(sources, rows, strict=True):
@@ -155,6 +168,41 @@ def _in_every_source(indexes: list[_Index], notes: list[str]) -> list[str]:
         left_out += [names[0] for row, names in enumerate(index.names) if row not in used]
     if left_out:
         notes.append(f"left out, for having no value or not being in every source: {some_of(left_out)}")
+    return chosen
+
+
+def _in_family(
+    indexes: list[_Index], family: str, glottolog: "Glottolog | str | Path | None", notes: list[str]
+) -> list[str]:
+    from lexiphylo.corpus.glottolog import Glottolog, fetched_glottolog, read_glottolog
+
+    if not (glottolog := glottolog or fetched_glottolog()):
+        raise LexiphyloError(
+            "a family needs Glottolog; give its folder (--glottolog), or run `lexiphylo fetch`"
+        )
+    glottolog = glottolog if isinstance(glottolog, Glottolog) else read_glottolog(glottolog)
+    members = set(glottolog.members(family)["glottocode"])
+    known_as = {
+        language: [name for index in indexes for name in index.names[index.row(language)]]
+        for language in _in_every_source(indexes, notes)
+    }
+    codes = glottocodes_of(
+        set().union(*known_as.values()), glottolog.languoids["glottocode", "name", "level"].iter_rows()
+    )
+    code_of = {}
+    for language, names in known_as.items():
+        # A code that the source gives is surer than a name.
+        found = [name for name in names if codes.get(name) == name] + [codes[n] for n in names if n in codes]
+        code_of[language] = found[0] if found else None
+    if unknown := [language for language, code in code_of.items() if code is None]:
+        notes.append(
+            f"left out, as their family is unknown (--names gives glottocodes): {some_of(unknown, 100)}"
+        )
+    if len(chosen := [language for language, code in code_of.items() if code in members]) < 2:
+        raise LexiphyloError(
+            f"only {len(chosen)} of the {len(code_of):,} languages are known to be in {family!r}; "
+            "choose a larger group, or give glottocodes with --names"
+        )
     return chosen
 
 
