@@ -7,6 +7,7 @@ from tests.workflow.runs import computed
 
 from lexiphylo.tables.lexical import SEARCHES
 from lexiphylo.workflow import code
+from lexiphylo.workflow.manifest import fingerprint
 from lexiphylo.workflow.run import run_job
 from lexiphylo.workflow.study import Study
 from lexiphylo.workflow.tasks import Task
@@ -83,3 +84,9 @@ def test_a_fix_to_gqd_recomputes_the_evaluations_alone(job, corpus, finished, un
     with edited("evaluation/quartets.py", caching=[code]):
         run = run_job(job(), finished, data=corpus, quiet=True)
     assert computed(run) == {"evaluate": len(undisturbed.read("evaluations"))}
+
+
+def test_an_update_notices_a_change_of_packaged_data(job):
+    before = fingerprint(job(), {})
+    with edited("alignment/pretrained.tsv"):
+        assert fingerprint(job(), {}) != before

@@ -142,3 +142,18 @@ def test_a_copy_that_lost_its_link_is_refused_before_any_work(job, first_update,
     with pytest.raises(LexiphyloError, match="latest must be a link"):
         update(job({"seed": 2}), copy, data=data)
     assert len(list((copy / "results").iterdir())) == 1
+
+
+def test_without_a_lock_no_update_enters_another_s_folder(job, corpus, monkeypatch, request):
+    small, root = job({"methods": ["cc"], "subsets.families": False}), Store.at("memory://updates")
+    request.addfinalizer(lambda: root.remove(""))
+    with monkeypatch.context() as patch:
+        patch.setitem(STAGES, "select", Mock(side_effect=LexiphyloError("cut short")))
+        with pytest.raises(LexiphyloError, match="cut short"):
+            update(small, root.url, data=corpus)
+    done = update(small, root.url, data=corpus)
+    assert len(root.names("results")) == 2
+    assert "ingest" not in computed(done.run)
+    assert open_run(root.url).store == done.run.store
+    assert "index.html" in done.run.store.names("report")
+    assert update(small, root.url, data=corpus).status == "unchanged"

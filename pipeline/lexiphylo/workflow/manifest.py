@@ -1,16 +1,14 @@
 """`manifest.json`: what a run was made from, how far it has come, and what it cost."""
 
-import hashlib
 import platform
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.kernels.identity import PACKAGE, code_identity, source_file
 from lexiphylo.tables.table import FORMAT_VERSION
 from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.store import Part, Store
@@ -26,9 +24,10 @@ def now() -> str:
 
 
 def code_digest() -> str:
-    """A hash of the installed source, which tells apart checkouts that share a version number."""
-    sources = sorted(Path(str(files("lexiphylo"))).rglob("*.py"))
-    return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode()).hexdigest()
+    """A hash of the installed source and its data, which tells apart checkouts with one version number."""
+    files = (path.relative_to(PACKAGE.parent).with_suffix("") for path in PACKAGE.rglob("[!.]*.py"))
+    modules = sorted(".".join(file.parts).removesuffix(".__init__") for file in files)
+    return identity(list(map(code_identity, filter(source_file, modules))))
 
 
 def fingerprint(job: Job, inputs: Mapping[str, str]) -> str:
