@@ -31,7 +31,8 @@ def block(commands, name="assumptions"):
     ],
 )
 def test_excluded_columns_are_left_out(text, kept):
-    assert parse_matrix(text).cells.tolist() == np.array(CELLS)[:, kept].tolist()
+    assert parse_matrix(text, notes := []).cells.tolist() == np.array(CELLS)[:, kept].tolist()
+    assert [note[:6] for note in notes] == [f"{6 - len(kept)} of 6"] * (len(kept) < 6)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,7 @@ def test_excluded_columns_are_left_out(text, kept):
         (block("wtset * w = 2: 1-3, 1: 4-6;"), "WTSET"),
         (nexus("a AB\nb AD", 'symbols="ABC"', size="nchar=2"), "'D' in column 2; add it to SYMBOLS"),
         (nexus("a AB\nb A(BD)", 'symbols="ABC"', size="nchar=2"), r"'\(BD\)' in column 2"),
+        (nexus("a AC\nb AG", 'datatype=dna symbols="ACGT"', size="nchar=2"), "state 'A'"),
         (nexus("a 01\nb 02", size="nchar=2"), "'2' in column 2.*SYMBOLS"),
     ],
 )

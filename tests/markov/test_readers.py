@@ -186,3 +186,11 @@ def test_any_grid_gives_a_matrix_or_a_message(read, grid):
         assert len(read("\n".join(map(",".join, grid))).matrix.taxa) >= 2
     except LexiphyloError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("row", ["Old\xa0Norse,P2,0", "Old Norse,p1,0"])
+def test_a_long_table_s_name_in_two_spellings_is_refused(tmp_path, row):
+    path = tmp_path / "long.csv"
+    path.write_text(f"Language,Parameter,Value\nOld Norse,P1,1\n{row}\nb,P1,0\nb,P2,1\n", encoding="utf-8")
+    with pytest.raises(LexiphyloError, match="differ only in case or spacing"):
+        read_syntax(path)

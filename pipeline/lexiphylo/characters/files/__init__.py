@@ -26,21 +26,24 @@ _PARSER_BY_START = {r">": parse_fasta, r"[0-9]": parse_phylip}
 _NAMES, _SETS = ".names.csv", ".sets.nex"
 
 
-def read_matrix(path: str | Path) -> CharacterMatrix:
+def read_matrix(path: str | Path, notes: list[str] | None = None) -> CharacterMatrix:
     """Read a matrix of 0, 1 and unknown. Its content, not its name, tells the format.
 
     PHYLIP and FASTA get their concepts and ascertainment from `NAME.sets.nex`, if it lies beside them.
+    Whatever was left out, recoded or read from elsewhere is added to `notes`.
     """
-    matrix, is_whole = parse_file(Path(path), lambda text: (parse_matrix(text), is_nexus(text)))
+    notes = [] if notes is None else notes
+    matrix, is_whole = parse_file(Path(path), lambda text: (parse_matrix(text, notes), is_nexus(text)))
     if is_whole or not (sets := side_files(Path(path))[1]).is_file():
         return matrix
-    return parse_file(sets, lambda text: with_side_file(matrix, text))
+    notes.append(f"concepts and ascertainment are read from {sets.name}")
+    return parse_file(sets, lambda text: with_side_file(matrix, text, notes))
 
 
-def parse_matrix(text: str) -> CharacterMatrix:
+def parse_matrix(text: str, notes: list[str] | None = None) -> CharacterMatrix:
     """Read the text of a PHYLIP, FASTA or NEXUS file."""
     if is_nexus(text):
-        return parse_nexus(text)
+        return parse_nexus(text, [] if notes is None else notes)
     for start, parse in _PARSER_BY_START.items():
         if re.match(rf"\s*{start}", text):
             return parse(text)

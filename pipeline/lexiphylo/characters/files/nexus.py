@@ -24,7 +24,7 @@ _STANDARD = 'DATATYPE=STANDARD SYMBOLS="01"'
 States = Callable[[str, str], bytes]
 
 
-def parse_nexus(text: str) -> CharacterMatrix:
+def parse_nexus(text: str, notes: list[str]) -> CharacterMatrix:
     """Read the DATA or CHARACTERS block. Other SYMBOLS than 0 and 1 are cognate classes."""
     commands = Commands(text)
     body, form = _matrix_body(commands), commands.settings("data", "format")
@@ -45,7 +45,7 @@ def parse_nexus(text: str) -> CharacterMatrix:
         starts = f"0123456789?-.({{{(own + symbols).lower()}{(own + symbols).upper()}"
         return _standard_states(_sequential(body, columns, commands, states, starts), form)
 
-    sets = ColumnSets(commands, columns)
+    sets = ColumnSets(commands, columns, notes)
     try:
         binary = matrix_from_rows(rows(_single_states), taxa, columns)
     except LexiphyloError:
@@ -56,6 +56,7 @@ def parse_nexus(text: str) -> CharacterMatrix:
     classes, labels = Classes(symbols), _labels(commands, columns) or list(map(str, range(1, columns + 1)))
     ignore_case = "respectcase" not in form and len(set(symbols.upper())) == len(set(symbols))
     matrix = classes.matrix(rows(classes.states), taxa, labels, ignore_case)
+    notes.append(f"{columns:,} columns of cognate classes are read as {matrix.columns:,} binary characters")
     return without_columns(matrix, sets.excluded()[matrix.groups])
 
 
@@ -72,7 +73,9 @@ def _matrix_body(commands: Commands) -> str:
 
 
 def _symbols(form: dict[str, str], own: str) -> str:
-    """The states that FORMAT lists, with ranges such as A~F spelt out."""
+    """The states that FORMAT lists, with ranges such as A~F spelt out. Molecules have no cognate classes."""
+    if form.get("datatype", "").lower() in ("dna", "rna", "nucleotide", "protein"):
+        return ""
     listed = _SYMBOL_RANGE.sub(
         lambda ends: "".join(map(chr, range(ord(ends[1]), min(ord(ends[2]), 127) + 1))),
         "".join(form.get("symbols", "").split()),

@@ -26,10 +26,10 @@ _CHARSET_BLOCKS = ("sets", "assumptions", "mrbayes")
 
 
 class ColumnSets:
-    """The sets of a file whose matrix has so many `columns`."""
+    """The sets of a file whose matrix has so many `columns`. What they leave out is added to `notes`."""
 
-    def __init__(self, commands: Commands, columns: int) -> None:
-        self._commands, self._columns = commands, columns
+    def __init__(self, commands: Commands, columns: int, notes: list[str]) -> None:
+        self._commands, self._columns, self._notes = commands, columns, notes
         self._charsets = {
             block: [self._definition(body) for body in commands.bodies(block, "charset")]
             for block in _CHARSET_BLOCKS
@@ -98,6 +98,10 @@ class ColumnSets:
                 mask[self._members(self._commands.plain(text).partition("/")[0], charsets)] = (
                     name == "exclude"
                 )
+        if count := int((mask | eliminated).sum()):
+            self._notes.append(
+                f"{count:,} of {self._columns:,} columns are left out, as the file excludes them"
+            )
         return mask | eliminated
 
     def ascertainment(self) -> str | None:
@@ -115,6 +119,9 @@ class ColumnSets:
             first = np.unique(groups, return_index=True)[1]
             if not (matrix.cells[:, first] == 1).any() and (ascertainment or len(first) >= FEWEST_CONCEPTS):
                 left_out[first], ascertainment = True, "attested"
+                self._notes.append(
+                    f"{len(first):,} empty columns, one for each concept, declare ascertainment"
+                )
         matrix = replace(matrix, groups=groups, ascertained=ascertainment in ("attested", "placeholders"))
         return without_columns(matrix, left_out)
 
@@ -151,11 +158,11 @@ def format_declaration(columns: int, ascertainment: Ascertainment) -> str:
     return format_block("LEXIPHYLO", f"COLUMNS COUNT={columns} ASCERTAINMENT={ascertainment}")
 
 
-def with_side_file(matrix: CharacterMatrix, text: str) -> CharacterMatrix:
+def with_side_file(matrix: CharacterMatrix, text: str, notes: list[str]) -> CharacterMatrix:
     """Add what `format_sets` wrote beside a format that cannot hold it."""
     commands = Commands(text)
     if (count := commands.settings("lexiphylo", "columns").get("count")) not in (None, str(matrix.columns)):
         raise LexiphyloError(
             f"it describes {count} columns, but its matrix has {matrix.columns}; correct or remove it"
         )
-    return ColumnSets(commands, matrix.columns).applied(matrix)
+    return ColumnSets(commands, matrix.columns, notes).applied(matrix)

@@ -107,7 +107,8 @@ def _read_source(path: Path, zero: str | None, transpose: bool, sheet: str | Non
     if path.suffix.lower() in _MATRIX_SUFFIXES:
         from lexiphylo.characters.files import read_matrix
 
-        return Source(path, read_matrix(path), "pairwise")
+        notes: list[str] = []
+        return Source(path, read_matrix(path, notes), "pairwise", notes=tuple(notes))
     return read_parameter_table(path, zero, transpose, sheet)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.markov.sites import SiteRule
 from lexiphylo.matrix import MISSING, CharacterMatrix
+from lexiphylo.trees.names import loose_name
 from lexiphylo.wordlist.grid import Grid, parse_sheet, read_grid
 from lexiphylo.wordlist.headings import LANGUAGE, SITE, find_heading, heading_key
 
@@ -187,9 +188,12 @@ def _long(header: list[str], rows: Grid) -> tuple[list[str], list[str], Grid]:
         elif values.setdefault((language, site), value) != value:
             raise LexiphyloError(f"{language!r} has two values for {site!r}; keep one")
     languages, sites = (list(dict.fromkeys(key[part] for key in values)) for part in (0, 1))
-    spellings = Counter(map(str.casefold, languages))
-    if alike := [name for name in languages if spellings[name.casefold()] > 1]:
-        raise LexiphyloError(f"the names {some_of(alike)} differ only in case; spell each language one way")
+    for names in (languages, sites):
+        spellings = Counter(map(loose_name, names))
+        if alike := [name for name in names if spellings[loose_name(name)] > 1]:
+            raise LexiphyloError(
+                f"the names {some_of(alike)} differ only in case or spacing; write each one way"
+            )
     if len(languages) * len(sites) > MOST_CELLS:
         raise LexiphyloError(f"more than {MOST_CELLS:,} cells; split the table")
     return languages, sites, [[values.get((language, site), "") for site in sites] for language in languages]
