@@ -1,7 +1,7 @@
 """Tokens, the list's own judgements, and profiles."""
 
 import pytest
-from tests.wordlist.lists import ACROSS, LONG, NAMES, ROWS, dataset, said, save, triples
+from tests.wordlist.lists import ACROSS, LONG, NAMES, ROWS, WORDS, dataset, said, save, triples
 
 from lexiphylo.corpus.lexibank import read_dataset
 from lexiphylo.errors import LexiphyloError
@@ -90,6 +90,17 @@ def test_sets_that_only_number_the_concepts_are_no_judgements(read):
     rows += [[*row, at // 5 + 1, row[2]] for at, row in enumerate(SEGMENTED)]
     assert read(rows).words.select("given_sets", "given_alignment").count().row(0) == (0, 0)
     assert read(rows, columns={"cognates": "COGID"}).words["given_alignment"].count() == len(ROWS)
+    # The concepts are numbered in sorted order, and the user has judged one since.
+    for row in rows[1:]:
+        row[3] = "1 000" if row[:2] == ["Ahu", "sun"] else sorted(WORDS).index(row[1]) + 1
+    judged = read(rows).words.drop_nulls("given_sets")
+    assert judged["concept", "given_sets"].rows() == [("sun", ["1000"]), *[("sun", ["5"])] * 4]
+
+
+def test_segmented_and_unsegmented_words_in_one_list(read):
+    mixed = house(["toma"], ["t o m a"], ["ai"])
+    assert of(read([LONG[0], *SEGMENTED, *mixed]), "house", "tokens") == [("t o m a",)] * 2 + [("ai",)]
+    assert of(read([*LONG, *mixed]), "house", "tokens") == [("t o m a",)] * 2 + [("a i",)]
 
 
 def test_judgements_and_credit_of_a_dataset(tmp_path):

@@ -91,6 +91,7 @@ def cut(text: str) -> tuple[str, ...]:
         else:
             # Spreadsheets capitalise what is typed into them.
             letter = character if letter_class(character) else character.lower()
+            letter = unicodedata.normalize("NFKC", letter) if "ａ" <= letter <= "ｚ" else letter
             if last == "sound" and not onset and (pieces[-1][-1] in TIES or is_one_sound(pieces[-1], letter)):
                 pieces[-1] += letter
             else:
@@ -108,6 +109,8 @@ def read_words(words: pl.Series, fields: tuple[str, ...]) -> pl.DataFrame:
     read = list(map(read_token, distinct))
 
     def each(values: list[str], separator: str) -> pl.Series:
+        if not any(values):
+            return words.str.head(0)
         known = pl.Series([value or None for value in values], dtype=pl.String)
         value = pl.element().replace_strict(distinct, known, default=None, return_dtype=pl.String)
         return tokens.list.eval(value).list.join(separator)

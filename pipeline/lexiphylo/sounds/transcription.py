@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -22,6 +23,8 @@ _SPELT_OUT = re.compile(
     r"(?:^|(?<=[,;\n]))(?:[^/\[\],;\n]*[^/\[\],;\s]\s+\(?(/[^/\s][^/]*/)\)?"
     r"|\s*[<⟨][^<>⟨⟩]+[>⟩]\s*(\[[^\]]+\]))" + _WORD_END
 )
+#: A cell with none of these is one word as it stands, as most are.
+_PUNCTUATION = re.compile(r"""[,;\n，；、/~∼|()\[\]{}⟨⟩<'‘"“]| or """)
 _BESIDE_BRACKETS = re.compile(r"\s\[|\]\s")
 _SYNONYMS = re.compile(r"[,;\n，；、]|(?<=[\]⟩/])\s*(?=[\[⟨])|\s/\s")
 
@@ -67,6 +70,8 @@ def split_cell(cell: str, *, segmented: bool = False, asjp: bool = False) -> lis
     text = unicodedata.normalize("NFC", cell).strip()
     if _MISSING.fullmatch(text):
         return []
+    if not _PUNCTUATION.search(text):
+        return [text]
     if not segmented and not asjp:
         text = _SPELT_OUT.sub(r"\1\2", _AFTERWORD.sub("", text))
     text = _COMMENT.sub("", text).strip() or text.strip("()")
@@ -104,11 +109,19 @@ def tokenise(word: str, segmented: bool = False, habits: Habits = Habits()) -> l
 
     Otherwise a space or a hyphen is a boundary, and a diphthong is two segments.
     """
+    chunks = word.split()
+    if not segmented and len(chunks) == 1 and not _GLOTTAL_MARK.search(word) and "/" not in word:
+        return _inner_boundaries(cut(chunks[0]))
+    # A list may mix the two ways of writing: `mata` is never one segment, nor `m a` two words.
+    if len(chunks) > 1:
+        segmented = segmented or all(len(read_token(chunk).sounds) < 2 for chunk in chunks)
+    elif segmented and "." not in word:
+        segmented = len({name in _VOWELS for name in read_token(word).classes}) < 2
     if segmented:
-        tokens = ["+" if token in ("-", "=") else token for token in word.split()]
+        tokens = ["+" if token in ("-", "=") else token for token in chunks]
         return _spell_glottals(tokens, habits) if "7" in word or "'" in word else tokens
     tokens = []
-    for chunk in word.split():
+    for chunk in chunks:
         if "/" in chunk:
             tokens.append(chunk)
         elif _GLOTTAL_MARK.search(chunk):
@@ -139,7 +152,9 @@ def tokenise_asjp(word: str, segmented: bool = False) -> list[str]:
     return _inner_boundaries(tokens)
 
 
-def _inner_boundaries(tokens: list[str]) -> list[str]:
+def _inner_boundaries(tokens: Sequence[str]) -> list[str]:
+    if "+" not in tokens:
+        return list(tokens)
     kept: list[str] = []
     for token in tokens:
         if token != "+" or (kept and kept[-1] != "+"):

@@ -19,14 +19,18 @@ def with_table_judgements(frame: pl.DataFrame, trusted: bool) -> tuple[pl.DataFr
     marks, remarks = frame["loan"].str.to_lowercase(), []
     if len(unclear := frame["loan"].filter(~marks.str.contains(f"{_YES}|{_NO}")).unique().sort()):
         remarks.append(f"Not taken for marks of loans, being neither yes nor no: {some_of(unclear)}.")
-    pairs = frame.select("concept", number=pl.col("cognates").cast(pl.Float64, strict=False)).unique()
-    is_numbering = pairs.select(pl.all_horizontal(pl.all().is_unique() & pl.all().is_not_null())).to_series()
-    if len(pairs) > 1 and is_numbering.all() and not trusted and not frame["partial"].count():
-        frame = frame.with_columns(pl.lit(None, pl.String).alias(one) for one in ("cognates", "alignment"))
+    is_numbered = _is_numbered(frame) & (not trusted and not frame["partial"].count())
+    if count := frame["concept"].filter(is_numbered).n_unique():
+        frame = frame.with_columns(pl.when(~is_numbered).then(pl.col("cognates", "alignment")).name.keep())
         remarks.append(
-            "The cognate sets only number the concepts, so they and their alignments were not taken for "
-            "judgements; --column cognates=HEADING takes them."
+            f"The cognate sets of {count:,} concepts only number them, so they and their alignments were not "
+            "taken for judgements; --column cognates=HEADING takes them."
         )
+    # A spreadsheet may have grouped the digits of a number.
+    is_grouped = pl.col("cognates").str.contains(r"^-?\d{1,3}([\s.,']\d{3})+$")
+    frame = frame.with_columns(
+        pl.when(is_grouped).then(pl.col("cognates").str.replace_all(r"[\s.,']", "")).otherwise("cognates")
+    )
     whole, partial = (_sets(frame[column]) for column in ("cognates", "partial"))
     return frame.with_columns(
         given_sets=whole if whole.count() else partial,
@@ -34,6 +38,20 @@ def with_table_judgements(frame: pl.DataFrame, trusted: bool) -> tuple[pl.DataFr
         given_alignment="alignment",
         loan=marks.str.contains(_YES) | pl.col("cognates").str.contains(r"^-[1-9]\d*(\.0+)?$"),
     ), remarks
+
+
+def _is_numbered(frame: pl.DataFrame) -> pl.Series:
+    """The rows whose set is merely their concept's number, also where the user has since judged others."""
+    concept, number = pl.col("concept"), pl.col("cognates").cast(pl.Float64, strict=False)
+    pairs = frame.select(concept, number).unique()
+    if len(pairs) > 1 and pairs["concept"].n_unique() == pairs["cognates"].drop_nulls().n_unique() == len(
+        pairs
+    ):
+        return frame["cognates"].is_not_null()
+    ranked = pairs.filter(concept.is_unique(), number == concept.rank("dense"))["concept"]
+    return frame["concept"].is_in(ranked.implode()).fill_null(False) & (
+        2 * len(ranked) > pairs["concept"].n_unique() > 1
+    )
 
 
 def _sets(cells: pl.Series) -> pl.Series:

@@ -68,6 +68,10 @@ def describe(wordlist: Wordlist) -> str:
 def save_reading(wordlist: Wordlist, out: str | Path) -> None:
     """Write the words, the account, the languages and the sources as CSV. The words can be read again."""
     sets = pl.col("given_sets", "given_partial_sets").list.eval(pl.element().fill_null("0")).list.join(" ")
+    is_partial = (wordlist.words["given_sets"].list.len() > 1).any()
+    headings = (
+        {"cogids": "given_sets"} if is_partial else {"cogid": "given_sets", "cogids": "given_partial_sets"}
+    )
     words = (
         wordlist.words.with_columns(sets)
         .join(wordlist.language_table, on="language", maintain_order="left")
@@ -75,8 +79,7 @@ def save_reading(wordlist: Wordlist, out: str | Path) -> None:
         .select(
             *("language", "concept", "form", "tokens"),
             classes="asjp",
-            cogid="given_sets",
-            cogids="given_partial_sets",
+            **headings,
             alignment="given_alignment",
             **{name: name for name in ("loan", "glottocode", "concepticon_id", "source")},
         )

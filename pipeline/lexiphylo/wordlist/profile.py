@@ -34,11 +34,11 @@ def _read_profile(path: Path) -> Profile:
     profile = Profile(*({"Grapheme": grapheme, "IPA": ipa} for grapheme, ipa in rules.items()))
     # The library passes an unknown letter through this twice.
     tokenizer = Tokenizer(profile, errors_replace=lambda text: text if len(text) > 1 else f"<{text}>")
-    has_capitals = any(grapheme != grapheme.lower() for grapheme in rules)
+    letters = set("".join(rules))
 
     def convert(word: str) -> str:
         parts = []
-        for part in unicodedata.normalize("NFC", word if has_capitals else word.lower()).split():
+        for part in "".join(letter if letter in letters else letter.lower() for letter in word).split():
             if len(part) > MAX_WORD_LENGTH:
                 return f"<{part}>"
             parts.append(tokenizer(f"^{part}$", column="IPA"))

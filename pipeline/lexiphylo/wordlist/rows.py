@@ -9,6 +9,8 @@ from lexiphylo.wordlist.headings import ROLES, heading_key
 from lexiphylo.wordlist.options import Options
 from lexiphylo.wordlist.table import Line
 
+MAX_CELLS = 50_000_000
+
 NAME_THE_COLUMNS = (
     "with a row per word, head the columns DOCULECT, CONCEPT and IPA (or TOKENS), "
     "or give --column language=HEADING, concept=HEADING or word=HEADING"
@@ -63,6 +65,8 @@ def heading_keys(header: Row, options: Options) -> list[str]:
 def split_rows(rows: list[Row], start: int, first_is_data: bool) -> tuple[list[Row], list[Line]]:
     """The rows of data below the header `rows[start]`, and an account of all the others."""
     header, body = rows[start], []
+    if len(header.cells) * rows[-1].number > MAX_CELLS:
+        raise LexiphyloError(f"the table has more than {MAX_CELLS:,} cells; delete unused rows and columns")
     lines = [
         *(row.line("left out", "above the headings") for row in rows[:start]),
         header.line("used", "headings"),

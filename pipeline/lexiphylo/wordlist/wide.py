@@ -63,7 +63,10 @@ def read_wide(name: str, rows: list[Row], early: range, options: Options) -> Tab
     remarks = []
     layout = options.layout or _orientation(header.at(label), corner, _strips(down, across), options)
     if not options.layout and not corner:
-        remarks.append(f"Read as --layout {layout}, going by which words resemble each other.")
+        remarks.append(
+            f"Read as --layout {layout}, going by which words resemble each other, "
+            f"with names such as {body[0].at(label)!r} in column {label + 1}."
+        )
     languages, concepts = (across, down) if layout == "languages-across" else (down, across)
     _set_aside(languages, not_languages(_strips(languages, concepts), _names(concepts)), options)
     _set_aside(concepts, not_concepts(_strips(concepts, languages), options.asjp), options)
