@@ -30,11 +30,11 @@ def format_cognates(words: pl.DataFrame) -> str:
         "CONCEPT": _text("concept"),
         "FORM": _text("form"),
         "IPA": escape_formulas(pl.col("tokens").str.replace_all(" ", "")),
-        "TOKENS": pl.col("tokens"),
+        "TOKENS": _cells("tokens"),
         "COGID": pl.col("cognate_set"),
         "COGIDS": pl.col("partial_sets").cast(pl.List(pl.String)).list.join(" "),
-        "ALIGNMENT": pl.col("aligned_tokens"),
-        "PARTIAL_ALIGNMENT": pl.col("partial_alignment"),
+        "ALIGNMENT": _cells("aligned_tokens"),
+        "PARTIAL_ALIGNMENT": _cells("partial_alignment"),
         "LOAN": pl.col("loan").cast(pl.Int8),
         "COGID_BY": pl.col("set_by"),
         "COGIDS_BY": pl.col("partial_sets_by"),
@@ -43,6 +43,11 @@ def format_cognates(words: pl.DataFrame) -> str:
     present = {name: cells for name, cells in columns.items() if cells.meta.root_names()[0] in words}
     table = words.select(ID=pl.int_range(1, pl.len() + 1), **present)
     return table.write_csv(separator="\t", quote_style="never")
+
+
+def _cells(column: str) -> pl.Expr:
+    # A leading gap must stay as it is for both programs. A formula needs one of these marks to do any harm.
+    return pl.when(pl.col(column).str.contains(r'[(|]|^"')).then(_text(column)).otherwise(column)
 
 
 def _text(column: str) -> pl.Expr:

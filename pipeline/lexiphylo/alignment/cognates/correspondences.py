@@ -22,8 +22,6 @@ EXAMPLES = 3
 _SYMBOLS = f"{CLASSES}-"
 #: The trial with wrong concepts takes at most this many languages.
 _TRIAL_LANGUAGES = 24
-#: The trial gives means over languages and classes, which single sounds exceed by up to about this factor.
-_ALLOWANCE = 2
 #: A word's first consonant, second consonant and so on each have a place, as have its vowels and tones.
 _PLACES = 8
 
@@ -119,7 +117,7 @@ def sound_correspondences(
         rows = sounds.tally(one, others).with_columns(expected=unlinked).filter(count >= least)
         other, a, b = rows.select("speaker", "reflex_own", "reflex").to_numpy().T
         facing = sounds.word_pairs[one, other] * (sounds.shares[a] * sounds.shares[b]).sum(axis=1)
-        chance = _ALLOWANCE * passing[symbols[a], symbols[b]] * facing
+        chance = passing[symbols[a], symbols[b]] * facing
         found.append(rows.with_columns(expected=np.maximum(rows["expected"].to_numpy(), chance)))
     rows = pl.concat(found)
     rows = rows.with_columns(p_value=pdtrc(rows["count"].to_numpy() - 1, rows["expected"].to_numpy()))

@@ -14,7 +14,7 @@ _LANGUAGES_PER_EXCEPTION = 10
 
 
 def correspondence_patterns(words: pl.DataFrame, correspondences: pl.DataFrame | None = None) -> pl.DataFrame:
-    """The patterns that recur in `Comparison.words`, commonest first, with a row for each language in each.
+    """The patterns that recur in `Comparison.words`, commonest first, with a row for each recurring sound.
 
     A row has the `pattern` (from 1), its `count` of concepts, if it is `significant`, the `language`, its
     `sound`, in how many of those concepts that is `attested`, and `examples`, each a `concept` and a `word`.
@@ -37,12 +37,14 @@ def correspondence_patterns(words: pl.DataFrame, correspondences: pl.DataFrame |
         cells.unique(["pattern", "language", "concept"], keep="first", maintain_order=True)
         .group_by("pattern", "count", "language", "sound")
         .agg(attested=pl.len().cast(pl.Int64), examples=pl.struct("concept", word="tokens").head(EXAMPLES))
+        .filter(pl.col("attested") > 1)
+        .filter(pl.len().over("pattern") > 1)
     )
 
     pairs = (sound_correspondences(words) if correspondences is None else correspondences).filter(
         "significant"
     )
-    recurring = reflexes.filter(pl.col("attested") > 1).select("pattern", "language", "sound")
+    recurring = reflexes.select("pattern", "language", "sound")
     linked = recurring.join(recurring, "pattern", suffix="_b").join(
         pairs,
         left_on=["language", "sound", "language_b", "sound_b"],
@@ -62,19 +64,24 @@ def correspondence_patterns(words: pl.DataFrame, correspondences: pl.DataFrame |
 def _gather(sites: Indices, speakers: Indices, codes: Indices) -> Indices:
     """Each cell's pattern. Sites come fullest first, and join the pattern that they agree with most.
 
-    A site must share two sounds with it, and gaps, whose code is 0, do not count as that.
+    It must agree on most of the site's sounds, not counting gaps, whose code is 0. Ties go to the commonest.
     """
     starts = np.flatnonzero(np.diff(sites, prepend=-1, append=-1))
     known = np.full((speakers.max(initial=0) + 1, len(starts)), -1, dtype=np.int32)
-    found, count = np.empty_like(sites), 0
+    found, sizes, count = np.empty_like(sites), np.zeros(len(starts)), 0
     for start, stop in itertools.pairwise(starts):
         present, own = speakers[start:stop], codes[start:stop, None]
         theirs = known[present, : count + 1]
-        candidates = np.flatnonzero((theirs == np.where(own > 0, own, -2)).sum(axis=0) > 1)
+        candidates = np.flatnonzero(2 * (theirs == np.where(own > 0, own, -2)).sum(axis=0) > (own > 0).sum())
         theirs = theirs[:, candidates]
         shared, agreed = (theirs >= 0).sum(axis=0), (theirs == own).sum(axis=0)
-        fit = np.where((shared - agreed) * _LANGUAGES_PER_EXCEPTION <= shared, agreed, 0)
+        fit = np.where(
+            (shared - agreed) * _LANGUAGES_PER_EXCEPTION <= shared,
+            agreed + sizes[candidates] / len(starts),
+            0,
+        )
         pattern = candidates[fit.argmax()] if fit.any() else count
         known[present, pattern] = np.where(known[present, pattern] < 0, own[:, 0], known[present, pattern])
         found[start:stop], count = pattern, max(count, pattern + 1)
+        sizes[pattern] += 1
     return found
