@@ -1,9 +1,12 @@
 """Which rows and columns are read as what."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from tests.wordlist.lists import ACROSS, LONG, NAMES, ROWS, WORDS, said, transposed, triples
 
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.wordlist.asjp_text import asjp_rows
 from lexiphylo.wordlist.reading import read_wordlist
 
 CLEAN = sorted(ROWS)
@@ -135,6 +138,12 @@ def test_the_asjp_databases_text(read):
         ("XXX", "no word"),
         ("8 leaf ka //", "no concept"),
     ]
+
+
+@given(st.lists(st.text("1 2.-\t{}/aN,", max_size=12), max_size=8))
+def test_every_line_of_asjp_text_keeps_its_number(lines):
+    rows = asjp_rows("\n".join(["2 28", "AHU{Xa.UPPER}", *lines]))
+    assert [bool(row) for row in rows[2:]] == [bool(line.strip()) for line in lines]
 
 
 def test_one_language_takes_the_files_name(read):

@@ -87,6 +87,8 @@ def test_keeping_and_dropping(read, tmp_path):
     assert (chosen.languages, chosen.concepts) == (NAMES[:4], ["SUN", "WATER"])
     foreign = [*LONG, *(["Ru, N.", concept, "глазь"] for concept in IDS)]
     assert read(foreign, drop_languages="Ru, N.").languages == NAMES
+    with pytest.raises(LexiphyloError, match=r"no usable word \(concept not chosen\)"):
+        read(LONG, concepts="sun", drop_concepts="sun")
     with pytest.raises(LexiphyloError, match="no language 'Benna'; did you mean 'Bena'"):
         read(LONG, drop_languages="Benna")
 

@@ -27,36 +27,30 @@ def match_concepts(concepts: Mapping[str, str | None], targets: Mapping[str, str
     equally, as "fly" may, is not matched. A target that has no id goes by any key that is not a number.
     """
     matched = {name: code for name, code in concepts.items() if code is not None and code in targets}
-    taken = set(matched.values())
-    # An id can still meet a target that has none.
     unlinked = {key: gloss for key, gloss in targets.items() if not _ID.fullmatch(key)}
 
-    def claim(name: str, key: str | None) -> None:
-        if key is not None and name not in matched and key not in taken:
-            matched[name] = key
-            taken.add(key)
+    def claim(keys: Mapping[str, str | None]) -> dict[str, str | None]:
+        """Match these names to those of their keys that are free, and return the concepts that remain."""
+        taken = set(matched.values())
+        for name, key in keys.items():
+            if key is not None and key not in taken:
+                matched[name] = key
+                taken.add(key)
+        return {name: code for name, code in concepts.items() if name not in matched}
 
-    for spelling in (str, _plain):
-        known = [{spelling(gloss): key for key, gloss in some.items()} for some in (targets, unlinked)]
-        for name, code in concepts.items():
-            # BARK, in Concepticon's capitals, is the tree's; "bark" may be the dog's, so it is looked up.
-            key = known[code is not None].get(spelling(name))
-            claim(name, key if spelling is str or key in unlinked else None)
-
-    rest = {name: code for name, code in concepts.items() if name not in matched}
-    if rest and len(taken) < len(targets) and (unlinked or None in rest.values()):
-        key_of = {key: key for key in targets if key not in unlinked}
-        free = {gloss: None for key, gloss in unlinked.items() if key not in taken}
-        by_gloss = {gloss: key for key, gloss in unlinked.items()}
-        key_of |= {
-            code: by_gloss[gloss] for gloss, code in _look_up(free, None).items() if code not in key_of
-        }
-        wanted = {code for code, key in key_of.items() if key not in taken}
-        for name, code in _look_up(rest, wanted).items():
-            claim(name, key_of[code])
-        for name, code in rest.items():
-            claim(name, None if code else known[0].get(_plain(name)) if not _senses(name) else None)
-    return ConceptMatch(matched, [name for name in concepts if name not in matched])
+    exact = {gloss: key for key, gloss in targets.items()}
+    rest = claim({name: exact.get(name) for name, code in concepts.items() if code is None})
+    # Case counts against Concepticon's own glosses: BARK is the tree's, but "bark" may be the dog's.
+    plain = {_plain(gloss): key for key, gloss in unlinked.items()}
+    rest = claim({name: plain.get(_plain(name)) for name in rest})
+    free = {key: targets[key] for key in sorted(targets.keys() - matched.values())}
+    if rest and free and (unlinked or None in rest.values()):
+        guessed = _look_up({gloss: None for key, gloss in free.items() if key in unlinked}, None)
+        key_of = {code: exact[gloss] for gloss, code in guessed.items()} | {key: key for key in free}
+        rest = claim({name: key_of[code] for name, code in _look_up(rest, set(key_of)).items()})
+        plain = {_plain(gloss): key for key, gloss in free.items()}
+        rest = claim({name: plain.get(_plain(name)) for name in rest if not rest[name] and not _senses(name)})
+    return ConceptMatch(matched, list(rest))
 
 
 def _plain(gloss: str) -> str:

@@ -17,7 +17,7 @@ from lexiphylo.wordlist.table import CELLS, Table, as_cells, leave_out
 def read_cldf(path: Path, options: Options) -> Table:
     cldf = open_cldf(path)
     forms = with_dataset_judgements(read_forms(cldf, details=True), cldf)
-    has_segments = bool(forms["segments"].count()) and not options.asjp
+    has_segments = bool(forms["segments"].str.contains(r"\p{L}").any()) and not options.asjp
     table = _as_table(cldf, forms, "tokens" if has_segments else "asjp" if options.asjp else "text", options)
     if not has_segments and not options.asjp and not options.profile:
         table.remarks.append("The dataset has no segments, so its forms were read as IPA.")

@@ -111,6 +111,7 @@ def _assemble(name: str, inputs: list[list[Table]], options: Options, for_tree: 
     )
     # A user's own table is held to more than a published dataset, since they can mend it.
     requirements.check_own(entries.filter(is_own), for_tree)
+    requirements.check_any_word(entries)
     requirements.check_words(words, for_tree)
 
     remarks = [

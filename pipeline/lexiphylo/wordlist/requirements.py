@@ -55,6 +55,12 @@ def check_script(words: pl.DataFrame) -> None:
         )
 
 
+def check_any_word(entries: pl.DataFrame) -> None:
+    if "used" not in entries["fate"]:
+        why = "".join(f" ({reason})" for reason in entries["reason"].mode().sort().head(1))
+        raise LexiphyloError(f"the list has no usable word{why}; give words in IPA, and check the options")
+
+
 def check_own(entries: pl.DataFrame, for_tree: bool) -> None:
     """Refuse what the user had better mend, given every word of their tables with its `fate`."""
     words, reason = entries.filter(pl.col("fate") != "left out"), pl.col("reason")
@@ -125,8 +131,6 @@ def spelling_key(names: pl.Expr) -> pl.Expr:
 def check_words(words: pl.DataFrame, for_tree: bool) -> None:
     """Refuse a list that cannot give a tree, or that would give a misleading one."""
     languages = words.select("language").unique().sort("language")
-    if words.is_empty() and not for_tree:
-        raise LexiphyloError("the list has no usable word; give words in IPA, and check the options")
     if len(languages) < MIN_LANGUAGES and for_tree:
         found = f" ({some_of(languages['language'])})" if len(languages) else ""
         raise LexiphyloError(
