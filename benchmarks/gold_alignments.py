@@ -1,12 +1,12 @@
-"""Column errors against experts' alignments, beside LingPy's `lib_align`; and the fit of our gains.
+"""Column errors against experts' alignments, beside LingPy's `lib_align`; and the fit of our factors.
 
 python -m benchmarks.gold_alignments [--fit]
 
-Every other alignment is for tuning. The packaged gains are fitted on those alone, by a perceptron: each
-round aligns with slightly shaken gains, and moves them towards the matches that the experts made.
+Every other alignment is for tuning. The packaged factors are fitted on those alone.
 """
 
 import argparse
+import itertools
 import logging
 import time
 from collections import Counter
@@ -14,17 +14,18 @@ from collections import Counter
 import numpy as np
 import polars as pl
 from benchmarks.gold import read_alignments
+from scipy.optimize import minimize
 
 from lexiphylo.alignment.cognates.compare import align_together
-from lexiphylo.alignment.cognates.multiple import PACKAGED, SETTINGS, Gains, align_sets, aspects
-from lexiphylo.alignment.cognates.segments import CLASSES, KINDS, TONE, Segmented
+from lexiphylo.alignment.cognates.posteriors import PACKAGED, Described, Factors, match_probabilities
+from lexiphylo.alignment.cognates.segments import CLASSES, CONSONANT, KINDS, TONE, Segmented
 from lexiphylo.alignment.cognates.weights import write_tables
 from lexiphylo.alignment.encoding import SOUNDS
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pretrained import load_model
 
-#: Classes that learn together, since most pairs of single classes are never seen.
-GROUPS = "pbfv w m 8td szSZ cCjT nHN4 r lL y kgqG! xX 7h i eEI a uo ? ^ +"
+#: Classes that learn together, by sonority.
+GROUPS = ("pbtdcCjTkgqG7!?", "fv8szSZxXh", "mnHN4", "rlL", "wy", "iu", "eEIao", "^+")
 
 
 def bare(row):
@@ -42,55 +43,44 @@ def column_errors(gold, found):
     return 1 - 2 * (expected & made).total() / (expected.total() + made.total())
 
 
-def fit(alignments, rounds=150, rate=0.1, noise=0.3, decay=0.02):
-    rows = [
-        (number, row)
-        for number, rows in enumerate(alignments)
-        for row in sorted({bare(row): row for row in rows}.values())
-    ]
-    words, sets = Segmented.of(pl.Series([bare(row) for _, row in rows])), np.array([one for one, _ in rows])
-    gold = np.array([column for _, row in rows for column, cell in enumerate(row) if cell != "-"])
-    described, owners = aspects(words), sets[words.owners]
-    weights = np.bincount(sets)[owners] ** -0.75
-
-    def matches(columns):
-        """How often each of the gains is earned."""
-        sites = np.unique(owners * 1000 + columns, return_inverse=True)[1]
-        held = []
-        for values in described.T:
-            held.append(np.zeros((sites.max() + 1, max(values.max() + 1, len(CLASSES)))))
-            np.add.at(held[-1], (sites, values), weights)
-        settings = held[2][:, :SETTINGS]
-        same = np.array([(one**2).sum() for one in held[3:]])
-        return (held[0].T @ held[0] + held[1].T @ held[1]) / 2, settings.T @ settings, same
-
-    described[:, 4] = np.unique(described[:, 4], return_inverse=True)[1]
-    group_of = [next(n for n, group in enumerate(GROUPS.split()) if name in group) for name in CLASSES]
-    groups, kinds = (np.eye(max(values) + 1)[values] for values in (group_of, KINDS))
-    general = np.zeros((len(CLASSES),) * 2)
-    general[:SOUNDS, :SOUNDS] = PairHMM.from_frame(load_model()).log_odds / 2
-    general += np.where(
-        KINDS[:, None] == KINDS, 1.5, np.where(np.maximum.outer(KINDS, KINDS) < TONE, -1, -50)
+def factors_of(values, log_odds):
+    """A match has a term for the two `GROUPS`, two for the pair HMM's log-odds, and one for equal classes."""
+    equal, steps, margins, corners, (consonants, others, same), by_group = np.split(
+        values, [2, 4, 12, 18, 21]
     )
+    table = np.zeros((len(GROUPS),) * 2)
+    table[np.triu_indices(len(GROUPS))] = by_group
+    groups = [next(number for number, group in enumerate(GROUPS) if name in group) for name in CLASSES]
+    classes, highest = (table + table.T)[np.ix_(groups, groups)], np.maximum.outer(KINDS, KINDS)
+    classes += np.where(highest == CONSONANT, consonants, others) * log_odds + same * np.eye(len(CLASSES))
+    classes[(KINDS[:, None] != KINDS) & (highest >= TONE)] = -40
+    return Factors(*map(np.exp, (classes / 2, equal, steps, margins.reshape(2, -1), corners.reshape(2, -1))))
 
-    def gains(by_group, by_kind, settings, equal):
-        return Gains(
-            general + groups @ by_group @ groups.T + kinds @ by_kind @ kinds.T, settings, equal + 0.3
-        )
 
-    terms = [np.zeros(shape) for shape in ((groups.shape[1],) * 2, (4, 4), (SETTINGS,) * 2, 2)]
-    rng, wanted, history = np.random.default_rng(1), matches(gold), []
-    for _ in range(rounds):
-        shakes = [rng.normal(0, noise, term.shape) for term in terms]
-        shaken = gains(*(term + (shake + shake.T) / 2 for term, shake in zip(terms, shakes, strict=True)))
-        made = matches(align_sets(words, sets, np.full(len(gold), -1), shaken))
-        classes, settings, equal = (one - other for one, other in zip(wanted, made, strict=True))
-        slopes = groups.T @ classes @ groups, kinds.T @ classes @ kinds / 4, settings, equal / 4
-        terms = [
-            (1 - decay) * term + rate * np.tanh(slope) for term, slope in zip(terms, slopes, strict=True)
-        ]
-        history.append(terms)
-    return gains(*(np.mean(term, axis=0) for term in zip(*history[rounds // 3 :], strict=True)))
+def fit(alignments, most_pairs=40, penalty=0.06):
+    """The factors under which the probabilities of matches best predict the experts'."""
+    rng, rows, pairs, matched, weights = np.random.default_rng(1), [], [], [], []
+    for alignment in alignments:
+        distinct = list({bare(row): row for row in alignment}.values())
+        columns = [np.flatnonzero(np.array(row) != "-") for row in distinct]
+        drawn = rng.permutation(list(itertools.combinations(range(len(distinct)), 2)))[:most_pairs]
+        for one, other in drawn:
+            pairs.append((len(rows) + one, len(rows) + other))
+            matched.append(np.equal.outer(columns[one], columns[other]).ravel())
+            weights.append(np.full(len(matched[-1]), len(drawn) ** -0.75))
+        rows += map(bare, distinct)
+    words, pairs = Segmented.of(pl.Series(rows)), np.array(pairs)
+    matched, weights = np.concatenate(matched), np.concatenate(weights)
+    log_odds = np.pad(PairHMM.from_frame(load_model()).log_odds, (0, len(CLASSES) - SOUNDS))
+
+    def loss(values):
+        factors = factors_of(values, log_odds)
+        found = match_probabilities(factors, Described.of(words, factors), pairs).astype(float)
+        return penalty * values @ values - weights @ np.log(np.where(matched, found, 1 - found) + 1e-4) / 2
+
+    start = np.zeros(21 + len(GROUPS) * (len(GROUPS) + 1) // 2)
+    found = minimize(loss, start, method="L-BFGS-B", options={"maxiter": 40, "eps": 1e-3})
+    return factors_of(found.x, log_odds)
 
 
 def ours(alignments):
@@ -113,9 +103,7 @@ def lingpy(alignments):
 def main(refit):
     alignments = read_alignments()
     if refit:
-        write_tables(
-            PACKAGED, {name: table.round(2) for name, table in fit(alignments[::2])._asdict().items()}
-        )
+        write_tables(PACKAGED, fit(alignments[::2])._asdict())
     for name, aligner in (("lexiphylo", ours), ("lib_align", lingpy)):
         aligner(alignments[:1])
         start, found = time.process_time(), aligner(alignments)

@@ -11,7 +11,8 @@ from tests.simulated_words import family
 
 from lexiphylo.alignment.cognates.evidence import FEATURES, build_lexicon, describe
 from lexiphylo.alignment.cognates.matching import best_matching
-from lexiphylo.alignment.cognates.multiple import align_sets, aspects, packaged_gains
+from lexiphylo.alignment.cognates.multiple import align_sets
+from lexiphylo.alignment.cognates.posteriors import Described, match_probabilities, packaged_factors
 from lexiphylo.alignment.cognates.segments import CONSONANT, KINDS, Segmented, numbered
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pretrained import load_model
@@ -40,20 +41,47 @@ def test_the_matching_is_the_best_one():
         assert all(one[1] < other[1] for one, other in itertools.pairwise(matches))
 
 
-def test_no_word_of_an_alignment_could_be_placed_better():
-    words = family(8, 30)[2].unique(["true_set", "tokens"]).sort("true_set", "tokens")
-    segmented, sets, gains = Segmented.of(words["tokens"]), words["true_set"].to_numpy(), packaged_gains()
-    columns = align_sets(segmented, sets, np.full(len(segmented.codes), -1))
-    first, last, setting, code, base = aspects(segmented).T
-    table = (gains.classes[np.ix_(first, first)] + gains.classes[np.ix_(last, last)]) / 2
-    table += gains.settings[np.ix_(setting, setting)]
-    table += gains.equal[0] * (code[:, None] == code) + gains.equal[1] * (base[:, None] == base)
-    for word, number in enumerate(sets):
-        own, in_set = segmented.owners == word, sets[segmented.owners] == number
-        against = table[np.ix_(own, in_set & ~own)] @ np.eye(columns.max() + 1)[columns[in_set & ~own]]
-        assert against[np.arange(own.sum()), columns[own]].sum() == pytest.approx(
-            plain_best(against), abs=1e-3
-        )
+def test_probabilities_of_matches_sum_over_every_alignment():
+    words, factors = Segmented.of(pl.Series(["tʰ ai n ⁵⁵", "s t a", "i", "d a + n i"])), packaged_factors()
+    described, pairs = Described.of(words, factors), np.array(list(itertools.permutations(range(4), 2)))
+
+    def weight(one, other, path):
+        found = 1.0
+        for x, y in ((described.names[one[i]], described.names[other[j]]) for i, j in path):
+            found *= (
+                factors.classes[x[0], y[0]]
+                * factors.classes[x[1], y[1]]
+                * factors.equal[x[2:] == y[2:]].prod()
+            )
+        for step in np.diff(path, axis=0):
+            found *= {0: factors.steps[0], 1: 1, 2: factors.steps[1]}[(step > 1).sum()]
+        (i, j), (k, m) = path[0], path[-1]
+        for end, left_out in enumerate([(one[:i], other[:j]), (one[k + 1 :], other[m + 1 :])]):
+            kinds = KINDS[described.names[[*left_out[0], *left_out[1]], 0]]
+            found *= factors.margins[end, kinds].prod() * factors.corners[end, sum(map(bool, left_out))]
+        return found
+
+    expected = []
+    for pair in pairs:
+        one, other = (range(*words.offsets[word : word + 2]) for word in pair)
+        summed, total = np.zeros((len(one), len(other))), 0
+        for size in range(1, 5):
+            for places in itertools.product(
+                *(itertools.combinations(range(side), size) for side in summed.shape)
+            ):
+                found = weight(one, other, list(zip(*places, strict=True)))
+                summed[places] += found
+                total += found
+        expected += (summed / total).ravel().tolist()
+    np.testing.assert_allclose(match_probabilities(factors, described, pairs), expected, atol=1e-6)
+
+
+def test_a_large_set_is_aligned_as_it_was_made_and_alike_in_any_batch():
+    rng, slots = np.random.default_rng(1), ("pbf", "aəe", "lrɾ", "iɪe", "kgx", "uoʊ", "nŋm")
+    made = {" ".join(map(rng.choice, map(list, slots[: rng.integers(5, 8)]))) for _ in range(900)}
+    words = Segmented.of(pl.Series(sorted(made) * 4))
+    columns = align_sets(words, np.arange(4).repeat(len(made)), np.full(len(words.codes), -1))
+    assert np.array_equal(columns, np.arange(len(columns)) - words.offsets[words.owners])
 
 
 def test_a_pair_is_judged_by_the_correspondences_of_the_other_concepts():

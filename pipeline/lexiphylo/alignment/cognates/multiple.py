@@ -1,162 +1,130 @@
 """Many small multiple alignments at once, of the words' own segments.
 
-An alignment's score is the sum, over every two segments that share a column, of what their match gains over
-two gaps. Words join the alignment one by one, and then each is taken out and put back until none moves. This
-is done in several orders, which depend on the set's own words alone, and the best result is kept.
+A set's words join its alignment from the longest to the shortest, and then each is taken out and put back.
+Each goes where the other words most probably match it, and those most like it have the most say. No tree of
+languages is used.
 """
 
-import functools
-from pathlib import Path
-from typing import NamedTuple
+import itertools
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.alignment.cognates.matching import best_matching
-from lexiphylo.alignment.cognates.segments import KINDS, TONE, Indices, Segmented
-from lexiphylo.alignment.cognates.weights import read_tables
-from lexiphylo.kernels.compiling import FAST_MATH, kernel
+from lexiphylo.alignment.cognates.posteriors import Described, match_probabilities, packaged_factors
+from lexiphylo.alignment.cognates.segments import Indices, Segmented
+from lexiphylo.kernels.compiling import kernel
 
-PACKAGED = Path(__file__).with_name("gains.tsv")
-#: A consonant or vowel, after and before a consonant, a vowel or neither; and then tones and boundaries.
-SETTINGS = 2 * 3 * 3 + 2
-
-_MOST_ROUNDS = 4
-
-
-class Gains(NamedTuple):
-    """The terms of a match's gain."""
-
-    classes: NDArray[np.float64]  # by two classes; diphthongs take the mean of their starts and their ends
-    settings: NDArray[np.float64]  # by two settings
-    equal: NDArray[np.float64]  # for the same segment, and for the same letter under any marks
+#: A word is compared with those this far before and after it: all of a small set, and some of a large one.
+_REACH = np.append(np.arange(1, 48), np.geomspace(48, 2**14, 48).astype(np.int64))
+#: Sets are aligned about this many words at a time.
+_BATCH = 2**11
+_ROUNDS = 4
+#: A word votes for a match by the fourth root of its probability less this, times a power of its likeness.
+_NEUTRAL, _LIKENESS_POWER = 0.58, 8
 
 
-@functools.cache
-def packaged_gains() -> Gains:
-    return Gains(**read_tables(PACKAGED))
-
-
-def aspects(words: Segmented) -> Indices:
-    """For each segment of each word: its first and last class, its setting, its code, and its letter."""
-    kinds = KINDS[words.classes[words.codes]]
-    before, after = (np.roll(np.minimum(kinds, TONE), shift) for shift in (1, -1))
-    before[words.offsets[:-1]] = after[words.offsets[1:] - 1] = TONE
-    settings = np.where(kinds < TONE, 9 * kinds + 3 * before + after, SETTINGS - 4 + kinds)
-    codes = words.codes
-    return np.stack([words.classes[codes], words.last_classes[codes], settings, codes, words.bases[codes]], 1)
-
-
-def align_sets(words: Segmented, sets: Indices, fixed: Indices, gains: Gains | None = None) -> Indices:
+def align_sets(words: Segmented, sets: Indices, fixed: Indices) -> Indices:
     """The column of every segment, in its set's alignment.
 
     `sets` has each word's set, in rising order. Where `fixed` has columns for a word's segments, and not -1,
     they keep those among themselves, and the other words are fitted around them.
     """
-    described, owners, lengths = aspects(words), words.owners, np.diff(words.offsets)
-    # A set's segments are scored once for each symbol, which is a segment in a setting.
-    keys = (sets[owners] * len(words.inventory) + words.codes) * SETTINGS + described[:, 2]
-    _, examples, symbols = np.unique(keys, return_index=True, return_inverse=True)
-    starts = np.flatnonzero(np.diff(sets, prepend=-1, append=-1))
-    typical = (np.bincount(sets, lengths) / np.maximum(np.bincount(sets), 1))[sets]
-    common = np.bincount(owners, np.bincount(symbols)[symbols]) / lengths
-    ranks = (-lengths, np.abs(lengths - typical), -common, lengths)
-    orders = np.stack([np.lexsort((-common, rank, sets)) for rank in ranks])
-    columns = fixed.copy()
-    _align(gains or packaged_gains(), described[examples], symbols, words.offsets, starts, orders, columns)
+    factors, owners, lengths = packaged_factors(), words.owners, np.diff(words.offsets)
+    _, symbols, uses = np.unique(
+        sets[owners] * len(words.inventory) + words.codes, return_inverse=True, return_counts=True
+    )
+    order = np.lexsort((-np.bincount(owners, uses[symbols]), -lengths, fixed[words.offsets[:-1]] < 0, sets))
+    firsts, described, columns = np.searchsorted(sets, sets), Described.of(words, factors), fixed.copy()
+    bounds = np.unique(np.append(firsts[::_BATCH], len(sets)))
+    for start, stop in itertools.pairwise(bounds.tolist()):
+        later, step = np.nonzero(np.arange(start, stop)[:, None] - _REACH >= firsts[start:stop, None])
+        pairs = order[np.stack([start + later, start + later - _REACH[step]], axis=1)]
+        votes = match_probabilities(factors, described, pairs)
+        cells = np.append(0, np.cumsum(lengths[pairs].prod(axis=1)))
+        # Each word's pairs, as twice the pair's number plus the word's side in it.
+        links = np.argsort(pairs.ravel(), kind="stable")
+        link_starts = np.searchsorted(pairs.ravel()[links], np.arange(start, stop + 1))
+        set_starts = np.append(np.unique(firsts[start:stop]), stop)
+        _align(described, pairs, cells, votes, links, link_starts, set_starts, order, columns)
     return columns
 
 
-@kernel(fastmath=FAST_MATH)
+@kernel
 def _align(
-    gains: Gains,
-    described: Indices,
-    symbols: Indices,
-    offsets: Indices,
-    starts: Indices,
-    orders: Indices,
+    words: Described,
+    pairs: Indices,
+    cells: Indices,
+    votes: NDArray[np.float32],
+    links: Indices,
+    link_starts: Indices,
+    set_starts: Indices,
+    order: Indices,
     columns: Indices,
 ) -> None:
-    for group in range(len(starts) - 1):
-        begin, end = offsets[starts[group]], offsets[starts[group + 1]]
-        lowest, highest, most = symbols[begin], 0, end - begin
-        for at in range(begin, end):
-            lowest, highest, most = (
-                min(lowest, symbols[at]),
-                max(highest, symbols[at]),
-                max(most, columns[at]),
-            )
-        table = np.empty((highest - lowest + 1, highest - lowest + 1), dtype=np.float32)
-        for x in range(len(table)):
-            for y in range(len(table)):
-                one, other = described[lowest + x], described[lowest + y]
-                table[x, y] = (
-                    (gains.classes[one[0], other[0]] + gains.classes[one[1], other[1]]) / 2
-                    + gains.settings[one[2], other[2]]
-                    + gains.equal[0] * (one[3] == other[3])
-                    + gains.equal[1] * (one[4] == other[4])
+    """`votes` come as probabilities."""
+    offsets, names, _ = words
+    for pair in range(len(pairs)):
+        one, other, cell, alike = pairs[pair, 0], pairs[pair, 1], cells[pair], 0.0
+        for x in range(offsets[one], offsets[one + 1]):
+            for y in range(offsets[other], offsets[other + 1]):
+                alike, cell = alike + votes[cell] * (1 + (names[x, 0] == names[y, 0])), cell + 1
+        length = offsets[one + 1] - offsets[one] + offsets[other + 1] - offsets[other]
+        say = (alike / length + 0.05) ** _LIKENESS_POWER
+        for cell in range(cells[pair], cells[pair + 1]):
+            votes[cell] = (np.sqrt(np.sqrt(votes[cell])) - _NEUTRAL) * say
+
+    for group in range(len(set_starts) - 1):
+        begin, end = offsets[set_starts[group]], offsets[set_starts[group + 1]]
+        free, own = set_starts[group], columns[begin:end]
+        while free < set_starts[group + 1] and columns[offsets[order[free]]] >= 0:
+            free += 1
+        width = _insert(own, 0, np.empty(0, dtype=np.int64))
+        for _ in range(_ROUNDS):
+            for word in order[free : set_starts[group + 1]]:
+                height = offsets[word + 1] - offsets[word]
+                grid, partners = (
+                    np.zeros((height + 1, width + 1), dtype=np.float32),
+                    np.empty(height, dtype=np.int64),
                 )
-        own, trial = np.empty(end - begin, dtype=np.int64), np.empty(end - begin, dtype=np.int64)
-        fixed, moved, best = columns[begin:end].copy(), np.empty(most + 2, dtype=np.int64), -np.inf
-        for order in orders[: 1 if starts[group + 1] - starts[group] < 3 else len(orders)]:
-            for at in range(end - begin):
-                own[at], trial[at] = symbols[begin + at] - lowest, fixed[at]
-            total = 0.0
-            for round_ in range(_MOST_ROUNDS + 1):
-                previous, total = total, 0.0
-                for word in order[starts[group] : starts[group + 1]]:
-                    first, last = offsets[word] - begin, offsets[word + 1] - begin
-                    if fixed[first] < 0:
-                        total += _place(table, own, trial, first, last, moved)
-                if round_ > 1 and abs(total - previous) <= 1e-5 * total:
-                    break
-            if total > best:
-                best = total
-                # Placing no word closes the columns that a given alignment leaves empty.
-                _place(table, own, trial, end - begin, end - begin, moved)
-                for at in range(end - begin):
-                    columns[begin + at] = trial[at]
+                for link in links[link_starts[word - set_starts[0]] : link_starts[word - set_starts[0] + 1]]:
+                    pair, side = link // 2, link % 2
+                    first, last = offsets[pairs[pair, 1 - side]], offsets[pairs[pair, 1 - side] + 1]
+                    down, across = (1, height) if side else (last - first, 1)
+                    for j in range(last - first if columns[first] >= 0 else 0):
+                        for i in range(height):
+                            grid[i + 1, columns[first + j] + 1] += votes[cells[pair] + i * down + j * across]
+                best_matching(grid, height, width, partners)
+                width = _insert(own, offsets[word] - begin, partners)
 
 
-@kernel(fastmath=FAST_MATH)
-def _place(
-    table: NDArray[np.float32], symbols: Indices, columns: Indices, first: int, last: int, moved: Indices
-) -> float:
-    """Align the segments from `first` to before `last` with all others that have a column; give the gain."""
-    height, width = last - first, 0
-    for at in range(first, last):
-        columns[at] = -1
+@kernel
+def _insert(columns: Indices, first: int, partners: Indices) -> int:
+    """Put the segments from `first` in their partners' columns, close empty ones, and return the width.
+
+    A segment without a partner gets a new column, just before the next that has one.
+    """
+    height, width = len(partners), 0
+    for at in range(height):
+        columns[first + at] = -1
     for column in columns:
         width = max(width, column + 1)
-    counts, filled = np.zeros((width, len(table)), dtype=np.float32), np.zeros(width, dtype=np.int64)
-    for at in range(len(columns)):
-        if columns[at] >= 0:
-            counts[columns[at], symbols[at]] += 1
-            filled[columns[at]] = 1
-    grid, partners = np.zeros((height + 1, width + 1), dtype=np.float32), np.empty(height, dtype=np.int64)
-    for i in range(height):
-        for j in range(width):
-            summed, row = np.float32(0), symbols[first + i]
-            for symbol in range(len(table)):
-                summed += counts[j, symbol] * table[row, symbol]
-            grid[i + 1, j + 1] = summed
-    gain = best_matching(grid, height, width, partners)
-    # Segments without a partner get new columns, just before the next that has one.
-    i = place = 0
+    moved = np.zeros(width + 1, dtype=np.int64)
+    for column in columns:
+        moved[column] = 1
+    i = ahead = place = 0
     for j in range(width + 1):
-        ahead = i
-        while ahead < height and partners[ahead] < 0:
+        while ahead < height and (ahead < i or partners[ahead] < 0):
             ahead += 1
         if j == (partners[ahead] if ahead < height else width):
             for _ in range(i, ahead):
                 partners[i], i, place = place, i + 1, place + 1
             if i < height:
                 partners[i], i = place, i + 1
-        if j < width:
-            moved[j], place = place, place + filled[j]
+        moved[j], place = place, place + moved[j]
     for at in range(len(columns)):
-        if first <= at < last:
+        if first <= at < first + height:
             columns[at] = partners[at - first]
         elif columns[at] >= 0:
             columns[at] = moved[columns[at]]
-    return gain
+    return moved[width]

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from lexiphylo.alignment.cognates.multiple import Gains, align_sets
+from lexiphylo.alignment.cognates.multiple import align_sets
 from lexiphylo.alignment.cognates.segments import CLASSES, Segmented, numbered
 
 
-def align_rows(words: pl.DataFrame, gains: Gains | None = None) -> pl.DataFrame:
+def align_rows(words: pl.DataFrame) -> pl.DataFrame:
     """For rows of `set`, `tokens`, `source` and `given_row`: `aligned_tokens`, `alignment`, and `kept`.
 
     Given rows that differ in width or source cannot be one alignment, as when a word has been moved to
@@ -30,7 +30,7 @@ def align_rows(words: pl.DataFrame, gains: Gains | None = None) -> pl.DataFrame:
     fixed = np.full(len(owners), -1)
     places = units["given_row"].drop_nulls().str.split(" ").list.eval((pl.element() != "-").arg_true())
     fixed[units["given_row"].is_not_null().to_numpy()[owners]] = places.explode().drop_nulls().to_numpy()
-    columns = align_sets(segmented, sets, fixed, gains)
+    columns = align_sets(segmented, sets, fixed)
 
     widths = np.zeros(sets[-1] + 1, dtype=np.int64)
     np.maximum.at(widths, sets[owners], columns + 1)

@@ -1,0 +1,109 @@
+"""The probability that two segments are matched, over all alignments of their words.
+
+An alignment's weight is a product of factors for its matches, for the steps between them, and for what it
+leaves out at either end. The factors are fitted to experts' alignments.
+"""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lexiphylo.alignment.cognates.segments import KINDS, Indices, Segmented
+from lexiphylo.alignment.cognates.weights import read_tables
+from lexiphylo.kernels.compiling import FAST_MATH, kernel
+
+Floats = NDArray[np.float64]
+
+PACKAGED = Path(__file__).with_name("factors.tsv")
+
+
+class Factors(NamedTuple):
+    #: By two classes. A match has one for its segments' starts and one for their ends, as diphthongs differ.
+    classes: Floats
+    #: For a match of the same segment, and of the same letter under any marks.
+    equal: Floats
+    #: For a step with no gap, and with gaps in both words, against one with a gap in one word.
+    steps: Floats
+    #: By start or end, and kind: for each segment that is left out there.
+    margins: Floats
+    #: By start or end, and in how many of the two words something is left out there.
+    corners: Floats
+
+
+class Described(NamedTuple):
+    """Words as in `Segmented`, with a row for each segment."""
+
+    offsets: Indices
+    names: Indices  # its first class, last class, code and letter
+    margins: Floats  # the factors for leaving out all before it, and all after it
+
+    @staticmethod
+    def of(words: Segmented, factors: Factors) -> "Described":
+        codes, owners = words.codes, words.owners
+        names = np.stack([words.classes[codes], words.last_classes[codes], codes, words.bases[codes]], axis=1)
+        # Whole counts, so that a word's factors do not depend on its neighbours by rounding.
+        counts = np.cumsum(np.eye(KINDS.max() + 1)[np.append(0, KINDS[names[:, 0]])], axis=0)
+        before, after = (
+            counts[:-1] - counts[words.offsets[owners]],
+            counts[words.offsets[owners + 1]] - counts[1:],
+        )
+        start, end = np.log(factors.margins)
+        return Described(words.offsets, names, np.exp(np.stack([before @ start, after @ end], axis=1)))
+
+
+@functools.cache
+def packaged_factors() -> Factors:
+    return Factors(**read_tables(PACKAGED))
+
+
+@kernel(fastmath=FAST_MATH)
+def match_probabilities(factors: Factors, words: Described, pairs: Indices) -> NDArray[np.float32]:
+    """For each pair of words in turn, a cell for each segment of the first and each of the second."""
+    offsets, names, margins = words
+    longest = cells = 0
+    for pair in range(len(pairs)):
+        height = offsets[pairs[pair, 0] + 1] - offsets[pairs[pair, 0]]
+        width = offsets[pairs[pair, 1] + 1] - offsets[pairs[pair, 1]]
+        longest, cells = max(longest, height, width), cells + height * width
+    found, cell = np.empty(cells, dtype=np.float32), 0
+    # By direction, and from 2: the weight of all that leads to a match, and that of any match up to there.
+    leading, reached = np.zeros((2, longest + 2, longest + 2)), np.zeros((longest + 2, longest + 2))
+    matches, ended = np.empty((longest, longest)), np.zeros((longest + 2, longest + 2))
+    straight, crossing = factors.steps[0] - 1, factors.steps[1] - 1
+    for pair in range(len(pairs)):
+        top, left = offsets[pairs[pair, 0]], offsets[pairs[pair, 1]]
+        height, width = offsets[pairs[pair, 0] + 1] - top, offsets[pairs[pair, 1] + 1] - left
+        for x in range(top, top + height):
+            for y in range(left, left + width):
+                matches[x - top, y - left] = (
+                    factors.classes[names[x, 0], names[y, 0]]
+                    * factors.classes[names[x, 1], names[y, 1]]
+                    * (factors.equal[0] if names[x, 2] == names[y, 2] else 1.0)
+                    * (factors.equal[1] if names[x, 3] == names[y, 3] else 1.0)
+                )
+        total = 1e-9
+        for back in range(2):
+            for i in range(height):
+                row, run = height - 1 - i if back else i, 0.0
+                for j in range(width):
+                    column = width - 1 - j if back else j
+                    opening = margins[top + row, back] * margins[left + column, back]
+                    opening *= factors.corners[back, min(i, 1) + min(j, 1)]
+                    earlier = (
+                        reached[i + 1, j + 1] + straight * ended[i + 1, j + 1] + crossing * reached[i, j]
+                    )
+                    if back:
+                        total += leading[0, row, column] * matches[row, column] * opening
+                    leading[back, row, column] = opening + earlier
+                    ended[i + 2, j + 2] = (opening + earlier) * matches[row, column]
+                    run += ended[i + 2, j + 2]
+                    reached[i + 2, j + 2] = reached[i + 1, j + 2] + run
+        for i in range(height):
+            for j in range(width):
+                share = leading[0, i, j] * matches[i, j] / total * leading[1, i, j]
+                # Hundreds of tones or boundaries would overflow.
+                found[cell], cell = min(share, 1.0) if share > 0 else 0.0, cell + 1
+    return found
