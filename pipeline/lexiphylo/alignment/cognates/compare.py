@@ -12,8 +12,8 @@ from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pretrained import load_model
 from lexiphylo.errors import LexiphyloError
 
-#: Morphemes are short, and their sets are best cut at another level than words'.
-PARTIAL_THRESHOLD = 0.45
+#: Experts part morphemes more readily than whole words, which need share only a root.
+PARTIAL_THRESHOLD = 0.65
 
 _IDS = pl.List(pl.String)
 _OPTIONAL: dict[str, pl.DataType] = {

@@ -7,9 +7,11 @@ import polars as pl
 
 from lexiphylo.alignment.cognates.regularity import (
     MEASURES,
+    ODDS,
     PER_NAT,
     PER_SHARE,
     Lexicon,
+    Scratch,
     Singles,
     describe_pairs,
 )
@@ -60,7 +62,7 @@ def build_lexicon(words: pl.DataFrame, model: PairHMM) -> tuple[Lexicon, Indices
     sound = 1 + np.arange(len(used)) - np.searchsorted(user, user)
     shares = np.full((languages, sound.max() + 1), _GAP_SHARE)
     shares[user, sound] = (1 - _GAP_SHARE) * uses / np.bincount(speakers)[user]
-    sound_classes = np.full(shares.shape, len(KINDS))
+    sound_classes = np.full(shares.shape, len(KINDS), dtype=np.uint8)
     sound_classes[user, sound] = forms.classes[code]
 
     scores = np.zeros((len(KINDS) + 1,) * 2)
@@ -74,9 +76,9 @@ def build_lexicon(words: pl.DataFrame, model: PairHMM) -> tuple[Lexicon, Indices
         np.searchsorted(keys, np.arange(languages * len(firsts))).reshape(languages, -1),
         form,
         offsets,
-        forms.classes[codes],
+        forms.classes[codes].astype(np.uint8),
         codes,
-        sound[which],
+        sound[which].astype(np.uint16),
         np.bincount(user) + 1,
         sound_classes,
         shares,
@@ -95,13 +97,13 @@ def describe(words: Lexicon) -> Iterator[tuple[Singles, Indices, Indices]]:
     """Every two entries of a concept, in blocks: their `FEATURES` and entries, soon overwritten."""
     sizes = np.diff(words.starts).astype(np.float64)
     loads = np.triu(sizes @ sizes.T).astype(np.int64)
-    room = _BLOCK + loads.max()
+    room, scratch = _BLOCK + loads.max(), Scratch.for_pairs(words, loads.max())
     features, pairs = np.empty((room, len(FEATURES)), dtype=np.float32), np.empty((room, 3), dtype=np.int64)
     for one, load in enumerate(loads):
         cuts = one + np.flatnonzero(np.diff(np.cumsum(load[one:]) // _BLOCK, prepend=-1))
         for first, last in zip(cuts.tolist(), [*cuts[1:].tolist(), len(loads)], strict=True):
-            count = describe_pairs(words, one, first, last, features, pairs)
-            features[:count, :6] = np.log(features[:count, :6].clip(1e-9, 1e9))
+            count = describe_pairs(words, one, first, last, scratch, features, pairs)
+            features[:count, :ODDS] = np.log(features[:count, :ODDS].clip(1e-9, 1e9))
             yield features[:count], pairs[:count, 0], pairs[:count, 1]
 
 
