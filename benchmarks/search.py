@@ -3,6 +3,7 @@
 python -m benchmarks.search [MATRIX...]        each peer on PATH; by default, the reference matrices
 python -m benchmarks.search --world            the largest matrix: time, memory and a second thread
 python -m benchmarks.search --bootstrap        100 replicates on a small matrix
+python -m benchmarks.search --cognates         five seeds on cognate classes from several datasets
 """
 
 import argparse
@@ -16,10 +17,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.cognate_blocks import HELD_OUT, TUNING, cognate_matrix
 from benchmarks.timing import SHARED, cpu_seconds, run_timed
 
 from lexiphylo.characters.files import read_matrix, write_matrix
 from lexiphylo.inference.bootstrap import bootstrap_support
+from lexiphylo.inference.engine import start_of
 from lexiphylo.inference.infer import infer, score
 from lexiphylo.inference.native.engine import NativeEngine, load_kernels
 from lexiphylo.trees.newick import read_tree
@@ -106,18 +109,30 @@ def bootstrap():
     print(f"100 replicates on {matrix}: {cpu_seconds(lambda: bootstrap_support(matrix, fit, 100, 1)):.2f} s")
 
 
+def cognates():
+    for name, datasets in (TUNING | HELD_OUT).items():
+        matrix, start = cognate_matrix(SHARED, datasets), time.process_time()
+        found = [NativeEngine().search(matrix, start_of(seed), seed).log_likelihood for seed in range(5)]
+        behind = ", ".join(f"{max(found) - value:.1f}" for value in found)
+        seconds = (time.process_time() - start) / len(found)
+        print(f"{name}, {matrix}: {seconds:.2f} s, best {max(found):.1f}, behind it {behind}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("matrices", nargs="*", type=Path)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(filter(shutil.which, PEERS)))
     parser.add_argument("--world", action="store_true")
     parser.add_argument("--bootstrap", action="store_true")
+    parser.add_argument("--cognates", action="store_true")
     options = parser.parse_args()
     load_kernels()
     if options.world:
         world()
     elif options.bootstrap:
         bootstrap()
+    elif options.cognates:
+        cognates()
     else:
         beside_peers(options.matrices or reference_matrices(), options.peers)
 

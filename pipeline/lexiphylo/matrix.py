@@ -55,6 +55,9 @@ class CharacterMatrix:
             raise LexiphyloError(f"the matrix has no row for {some_of(unknown)}; check the spelling")
         return replace(self, taxa=tuple(taxa), cells=self.cells[[row_of[name] for name in taxa]])
 
+    def without_taxa(self, taxa: Sequence[str]) -> "CharacterMatrix":
+        return self.select_taxa([name for name in self.taxa if name not in taxa]) if taxa else self
+
     def select_columns(self, columns: NDArray[np.integer] | NDArray[np.bool_]) -> "CharacterMatrix":
         """These columns, by index (repeats allowed) or by mask."""
         index = np.arange(self.columns)[columns]

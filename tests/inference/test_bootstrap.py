@@ -8,6 +8,7 @@ from tests.inference import plain
 from lexiphylo.inference.bootstrap import replicate_trees
 from lexiphylo.inference.infer import infer, score
 from lexiphylo.inference.support import with_support
+from lexiphylo.matrix import MISSING
 from lexiphylo.trees.newick import parse_newick
 
 
@@ -70,6 +71,13 @@ def test_replicates_have_the_lengths_of_the_groups_drawn(ascertained):
         own = score(matrix.select_columns(groups == group), tree).tree
         assert np.corrcoef(tree.lengths[:10], own.lengths[:10])[0, 1] > 0.98
     assert of_nothing.splits() == set()
+
+
+def test_replicates_leave_out_the_taxa_that_the_fit_does():
+    matrix, _ = plain.simulate(6, 100, 1)
+    matrix.cells[0] = MISSING
+    (tree,) = replicate_trees(matrix, infer(matrix, searches=1), [np.ones(100, dtype=int)])
+    assert tree.leaves == matrix.taxa[1:]
 
 
 def test_few_groups_or_characters_give_no_support():

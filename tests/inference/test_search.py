@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from benchmarks.cognate_blocks import TUNING, cognate_matrix
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
@@ -167,6 +168,12 @@ def test_cognate_classes_do_not_trap_score_or_search_in_saturated_branches(share
     matrix, raxml = read_matrix(shared / "bench/sample100-cc.phy.gz"), -47_741.704
     assert score(matrix, read_tree(shared / "bench/sample100-cc.raxml.nwk")).log_likelihood > raxml - 1
     assert infer(matrix, searches=1).log_likelihood > raxml - 3
+
+
+def test_searches_agree_on_the_cognate_classes_of_several_datasets(shared):
+    matrix = cognate_matrix(shared, TUNING["Uto-Aztecan"])
+    found = [NativeEngine().search(matrix, start_of(seed), seed).log_likelihood for seed in range(4)]
+    assert max(found) - min(found) < 2
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,10 @@ def replicate_trees(
     """One chain of replicates: for each of the `draws`, an unrooted tree with that replicate's own lengths.
 
     A draw tells how often each group is taken, by its number in `matrix.groups`; or each column, if there
-    are no groups. The leaves are `matrix.taxa`. A branch too short for a single change is collapsed,
-    unless the fit's constraint imposes it.
+    are no groups. The leaves are the fit's, in the matrix's order. A branch too short for a single change
+    is collapsed, unless the fit's constraint imposes it.
     """
+    matrix = matrix.without_taxa(fit.unplaced)
     patterns = Patterns.of(replace(matrix, ascertained=fit.model.ascertained))
     estimate = Estimate(*unroot(fit.tree.select(matrix.taxa)), fit.model)
     estimate.due[:], fence = True, Fence.of(fit.constraint, matrix.taxa)
@@ -68,6 +69,7 @@ def bootstrap_support(
     matrix: CharacterMatrix, fit: Fit, replicates: int, seed: int, threads: int = 1
 ) -> Tree:
     """The fit's tree, with the share of replicates that have each inner branch, if the matrix can tell."""
+    matrix = matrix.without_taxa(fit.unplaced)
     tree = fit.tree.select(matrix.taxa)
     if not can_give_support(matrix):
         return with_support(tree, [])

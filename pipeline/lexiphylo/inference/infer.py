@@ -115,4 +115,4 @@ def _without(matrix: CharacterMatrix, empty: tuple[str, ...]) -> CharacterMatrix
         raise LexiphyloError(
             f"a tree needs at least 3 taxa with data, but {some_of(empty)} has none; add more"
         )
-    return matrix.select_taxa([name for name in matrix.taxa if name not in empty]) if empty else matrix
+    return matrix.without_taxa(empty)

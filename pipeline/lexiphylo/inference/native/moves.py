@@ -81,14 +81,18 @@ class Scratch(NamedTuple):
     visits: NDArray[Any]
     #: At each depth, the length that suited the pruned subtree's own branch.
     pendants: Floats
+    #: The subtrees that look beyond any reach, the next time that they are tried.
+    roaming: NDArray[np.bool_]
 
 
-def workspace(links: Integers, lengths: Floats) -> tuple[Layout, Scratch]:
+def workspace(links: Integers, lengths: Floats, roaming: NDArray[np.bool_]) -> tuple[Layout, Scratch]:
     """Made here, since a kernel that allocates is much slower to compile."""
     nodes = len(links)
     layout = Layout(links, lengths, np.full(nodes, -1), np.zeros(nodes, np.bool_), np.empty(nodes, np.int64))
     visits = np.empty(RADIUS + 2, _VISIT)
-    return layout, Scratch(np.empty(nodes, np.int64), links.copy(), lengths.copy(), visits, np.empty(RADIUS))
+    return layout, Scratch(
+        np.empty(nodes, np.int64), links.copy(), lengths.copy(), visits, np.empty(RADIUS), roaming.copy()
+    )
 
 
 @inner_kernel
@@ -221,7 +225,11 @@ def _best_place(
     links, lengths, facing = layout.links, layout.lengths, layout.facing
     visits, pendants = scratch.visits, scratch.pendants
     origin, best_lengths = _branches(layout, junction, slot)
-    joined, pendants[0] = best_lengths[0] + best_lengths[1], best_lengths[2]
+    joined, pendants[0] = min(best_lengths[0] + best_lengths[1], partials.longest), best_lengths[2]
+    reach, scratch.roaming[junction, slot] = (
+        np.inf if scratch.roaming[junction, slot] else effort.reach,
+        False,
+    )
     best_rise, best_near, best_far, top = -np.inf, -1, -1, as_int(0)
     if max(origin[0], origin[1]) >= partials.taxa:
         reweigh(partials, origin, best_lengths, joined, as_bool(False))
@@ -245,7 +253,7 @@ def _best_place(
         if rise > best_rise:
             best_rise, best_near, best_far, best_lengths = rise, near, far, fitted
         is_open = far >= partials.taxa and not closed[far]
-        if is_open and depth + 1 < RADIUS and rise > max(best_rise, 0.0) - effort.reach:
+        if is_open and depth + 1 < RADIUS and rise > max(best_rise, 0.0) - reach:
             top = _visit_later(visits, top, far, depth + 1)
             pendants[depth + 1] = fitted[2]
     return best_rise, best_near, best_far, best_lengths

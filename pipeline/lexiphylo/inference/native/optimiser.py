@@ -133,8 +133,16 @@ class Optimiser:
         everywhere: bool = False,
         rounds: int = 100,
         counts: Floats | None = None,
+        longest: float = math.inf,
+        roaming: NDArray[np.bool_] | None = None,
     ) -> int:
-        """Move the subtrees that are due, and count the moves. `counts` reweighs the patterns."""
+        """Move the subtrees that are due, and count the moves.
+
+        `counts` reweighs the patterns, and no branch grows beyond `longest`. The `roaming` subtrees are due
+        too, and look beyond the effort's reach.
+        """
+        roaming = np.zeros_like(estimate.due) if roaming is None else roaming
+        estimate.due |= roaming
         shares = self._likelihoods(estimate)[1]
         weights = self.completed(estimate, self.patterns.counts if counts is None else counts)
         rounding = self.least_gain + _ROUNDING * weights[self.patterns.blanks].sum()
@@ -161,10 +169,10 @@ class Optimiser:
                 arrivals=arrivals,
                 thread=thread,
                 first_tile=span.start // TILE,
-                longest=estimate.model.longest,
+                longest=min(longest, estimate.model.longest),
             )
             links, lengths, margins, due = trees[thread]
-            layout, scratch = workspace(links, lengths)
+            layout, scratch = workspace(links, lengths, roaming)
             cells, fence = self.patterns.cells, Fence.around(self._sides)
             return climb(
                 partials,

@@ -4,22 +4,19 @@ import copy
 
 import numpy as np
 
-from lexiphylo.inference.native.moves import Effort
+from lexiphylo.inference.native.efforts import ASTRAY, BACK, QUICK, THOROUGH, WIDE, settle
+from lexiphylo.inference.native.long_branches import remedies
 from lexiphylo.inference.native.optimiser import Estimate, Optimiser
 from lexiphylo.inference.native.progress import Progress
 from lexiphylo.inference.native.unrooted import Integers
-
-_QUICK = Effort(reach=25.0, doubt=0.0, tolerance=0.3, least_gain=0.1)
-_THOROUGH = Effort(reach=25.0, doubt=3.0, tolerance=0.1, least_gain=0.02)
-_WIDE = Effort(reach=50.0, doubt=3.0, tolerance=0.1, least_gain=0.02)
-_ASTRAY = Effort(reach=10.0, doubt=0.0, tolerance=0.5, least_gain=0.5, secure=10.0)
-_BACK = Effort(reach=15.0, doubt=3.0, tolerance=0.1, least_gain=0.1, secure=20.0)
 
 #: The variance of each column's weight in a shake. A bootstrap's is 1.
 _NOISE = 0.4
 #: Shaking ends after this many shakes in a row without a gain, or this many in all,
 #: and one more for each hundred taxa up to twice as many.
 _PATIENCE, _MOST_SHAKES = 4, 12
+#: Of all the remedies for long branches.
+_MOST_ROUNDS = 5
 
 
 def begin(optimiser: Optimiser, links: Integers) -> Progress:
@@ -48,32 +45,32 @@ def _climb_quickly(optimiser: Optimiser, progress: Progress, random: np.random.G
     """The first round changes the tree so much that the model is refitted before the others."""
     first = progress.steps == 0
     progress.best.due |= first
-    optimiser.climb(progress.best, _QUICK, everywhere=True, rounds=1 if first else 100)
+    optimiser.climb(progress.best, QUICK, everywhere=True, rounds=1 if first else 100)
     optimiser.fit_model(progress.best, 3.0)
     return first
 
 
 def _climb_thoroughly(optimiser: Optimiser, progress: Progress, random: np.random.Generator) -> bool:
-    _settle(optimiser, progress.best, _THOROUGH, 1.0)
+    settle(optimiser, progress.best, THOROUGH, 1.0)
     return False
 
 
-def _thaw(optimiser: Optimiser, progress: Progress, random: np.random.Generator) -> bool:
-    """Give saturated branches another chance, for as long as that helps."""
-    if (trial := optimiser.thawed(progress.best)) is None:
-        return False
-    _settle(optimiser, trial, _QUICK, 0.3)
-    return _keep_better(progress, trial) > 1.0 and progress.steps < _PATIENCE
+def _rehang(optimiser: Optimiser, progress: Progress, random: np.random.Generator) -> bool:
+    """Give long branches other chances in turn, until none helps."""
+    ways = remedies(progress.best)
+    trial = ways[progress.steps % len(ways)](optimiser, progress.best)
+    progress.failures = 0 if trial and _keep_better(progress, trial) > 1.0 else progress.failures + 1
+    return progress.failures < len(ways) and progress.steps + 1 < _MOST_ROUNDS * len(ways)
 
 
 def _shake(optimiser: Optimiser, progress: Progress, random: np.random.Generator) -> bool:
     """The ratchet: random column weights lead the shaky subtrees astray, and the true ones lead them back."""
     trial = copy.deepcopy(progress.best)
-    trial.due = trial.margins < _ASTRAY.secure
-    optimiser.climb(trial, _ASTRAY, rounds=1, counts=random.gamma(optimiser.patterns.counts / _NOISE, _NOISE))
+    trial.due = trial.margins < ASTRAY.secure
+    optimiser.climb(trial, ASTRAY, rounds=1, counts=random.gamma(optimiser.patterns.counts / _NOISE, _NOISE))
     trial.due |= trial.margins < 0
     optimiser.fit_lengths(trial, 0.3)
-    optimiser.climb(trial, _BACK)
+    optimiser.climb(trial, BACK)
     optimiser.fit_lengths(trial, 0.1)
     optimiser.evaluate(trial)
     progress.failures = 0 if _keep_better(progress, trial) > 0.5 else progress.failures + 1
@@ -83,19 +80,11 @@ def _shake(optimiser: Optimiser, progress: Progress, random: np.random.Generator
 
 
 def _finish(optimiser: Optimiser, progress: Progress, random: np.random.Generator) -> bool:
-    _settle(optimiser, progress.best, _WIDE, optimiser.least_gain, shaky=30.0)
+    settle(optimiser, progress.best, WIDE, optimiser.least_gain, shaky=30.0)
     return False
 
 
-_STAGES = _climb_quickly, _climb_thoroughly, _thaw, _shake, _finish
-
-
-def _settle(
-    optimiser: Optimiser, estimate: Estimate, effort: Effort, tolerance: float, shaky: float = 100.0
-) -> None:
-    estimate.due = estimate.margins < shaky
-    optimiser.climb(estimate, effort, everywhere=True)
-    optimiser.converge(estimate, tolerance)
+_STAGES = _climb_quickly, _climb_thoroughly, _rehang, _shake, _finish
 
 
 def _keep_better(progress: Progress, trial: Estimate) -> float:
