@@ -6,9 +6,6 @@ from lexiphylo.inference.fit import Fit
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.trees.tree import Tree
 
-#: Raised whenever the results of built-in or guided searches change, so that stored ones are not reused.
-ENGINE_VERSION = 2
-
 Start = Literal["parsimony", "random", "distance"]
 
 
