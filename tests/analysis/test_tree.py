@@ -9,17 +9,12 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
 
-from lexiphylo.alignment.encoding import encode_words
-from lexiphylo.alignment.hmm.batches import pack_vocabulary
-from lexiphylo.alignment.hmm.forward import log_odds
-from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pretrained import load_model, save_model
+from lexiphylo.analysis.result import FILES
 from lexiphylo.analysis.steps import align_concept, align_words, build_matrix
-from lexiphylo.analysis.wordlist import FILES, tree_from_wordlist
+from lexiphylo.analysis.wordlist import tree_from_wordlist
 from lexiphylo.characters.files import read_matrix
-from lexiphylo.characters.word_clusters import LEVELS, cluster_words
 from lexiphylo.corpus.fetch.download import data_folder
 from lexiphylo.corpus.glottolog import fetched_glottolog
 from lexiphylo.corpus.simulation.simulate import simulate_corpus
@@ -112,19 +107,17 @@ def test_lingpy_opens_the_alignments(awkward):
     done = subprocess.run(
         [sys.executable, "-c", _LINGPY, out / "alignments.tsv"], capture_output=True, check=True
     )
-    assert json.loads(done.stdout) == [len(found.wordlist.words), 12, [1] * 40]
+    words, languages, widths = json.loads(done.stdout)
+    assert (words, languages, set(widths)) == (len(found.wordlist.words), 12, {1})
 
 
 def test_alignments_hold_the_words_and_can_be_read_again(example, tmp_path):
     for row in example.alignments.frame.iter_rows(named=True):
         assert row["alignment"].replace("-", "") == row["asjp"]
-        assert [one for one in row["aligned_segments"].split() if one != "-"] == row["segments"].split()
+        assert [one for one in row["aligned_segments"].split() if one != "-"] == row["tokens"].split()
     example.save(tmp_path)
-    assert (
-        read_wordlist(tmp_path / "alignments.tsv")
-        .words.drop("form", "source")
-        .equals(example.wordlist.words.drop("form", "source"))
-    )
+    columns = ["language", "concept", "tokens", "segments", "asjp"]
+    assert read_wordlist(tmp_path / "alignments.tsv").words[columns].equals(example.wordlist.words[columns])
 
 
 def test_only_our_own_unedited_files_are_replaced(example, tmp_path):
@@ -136,7 +129,8 @@ def test_only_our_own_unedited_files_are_replaced(example, tmp_path):
     (tmp_path / "report.html").unlink()
     write_folder(tmp_path, {"tree.nwk": b"earlier"}, "tree")
     example.save(tmp_path)
-    assert {path.name for path in tmp_path.glob("[!.]*")} == {*FILES, "notes.txt"}
+    written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*.*")}
+    assert written == {name for name in FILES if "dated" not in name} | {"notes.txt"}
     assert (tmp_path / "tree.nwk").read_text().strip() == example.newick
     (tmp_path / "alignments.tsv").write_text("corrected")
     with pytest.raises(LexiphyloError, match=r"holds 'alignments\.tsv'"):
@@ -167,25 +161,22 @@ def test_single_cells_are_read_as_in_a_table():
         align_concept({"A": ["ka", "pu"]})
 
 
-def test_clusters_equal_scipys_average_linkage(example):
-    model = PairHMM.from_frame(example.model)
-    for part in example.wordlist.words.partition_by("concept"):
-        words = part["asjp"].to_list()
-        scores = log_odds(model, pack_vocabulary(encode_words(words)), *np.triu_indices(len(words), 1))
-        linked = linkage(8 - scores.clip(-5, 8), "average")
-        for level, ours in zip(LEVELS, cluster_words(words, model), strict=True):
-            theirs = fcluster(linked, 8 - level, "distance")
-            assert np.array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
+def test_without_clusters_each_concept_is_aligned_whole(example):
+    plain = build_matrix(example.wordlist, clusters=False)
+    assert sum(label.count(":") == 1 for label in plain.labels) == 40
+    for matrix in plain, example.matrix:
+        assert len(set(matrix.labels)) == matrix.columns
+        concepts = {
+            (label.split(":")[0], group) for label, group in zip(matrix.labels, matrix.groups, strict=True)
+        }
+        assert len(concepts) == 40
 
 
-def test_cluster_characters_follow_the_plain_ones_and_share_their_concepts(example):
-    plain, full = build_matrix(example.wordlist, clusters=False), example.matrix
-    assert np.array_equal(full.cells[:, : plain.columns], plain.cells)
-    assert len(set(full.labels)) == full.columns > plain.columns
-    assert (
-        len({(label.split(":")[0], group) for label, group in zip(full.labels, full.groups, strict=True)})
-        == 40
-    )
+def test_keywords_are_checked_and_passed_on():
+    with pytest.raises(TypeError, match="bootstap"):
+        tree_from_wordlist(read_wordlist(EXAMPLE), bootstap=0)
+    table = pl.DataFrame({"Concept": ["eye", "ear"]} | {name: ["m3N3", "t5ak"] for name in "ABCD"})
+    assert build_matrix(table, asjp=True, one_family=True).columns == 2
 
 
 def test_the_command_on_cldf_without_lingpy_or_dask(command, tmp_path):

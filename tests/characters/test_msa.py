@@ -13,7 +13,7 @@ from lexiphylo.alignment.hmm.pairs import Lexicon, training_pairs
 from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.alignment.pairwise import align_pair
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.characters.assemble import code_wordlist, join_codings
+from lexiphylo.characters.assemble import code_wordlist, matrix_of
 from lexiphylo.characters.binarise import binarise_alignment
 from lexiphylo.characters.method import CHARACTERS, Coding
 from lexiphylo.characters.methods import msa
@@ -152,7 +152,11 @@ def test_codings_join_in_order_of_concept_with_labels_and_groups():
         coding(("presence", 1, None, None), ("sound", 1, "m", None)),
         coding(("cluster", None, None, "7")),
     )
-    matrix = join_codings(["A"], {"eye": eye, "ear": ear, "egg": coding()})
+
+    def named(found, concept):
+        return Coding(found.characters.with_columns(concept=pl.lit(concept)), found.cells)
+
+    matrix = matrix_of(["A"], [named(eye, "eye"), named(ear, "ear"), named(coding(), "egg")])
     assert matrix.labels == ("ear:7", "eye:1", "eye:1:m")
-    assert matrix.groups.tolist() == [0, 2, 2]
-    assert join_codings(["A"], {}).cells.shape == (1, 0)
+    assert matrix.groups.tolist() == [0, 1, 1]
+    assert matrix_of(["A"], [named(coding(), "egg")]).cells.shape == (1, 0)

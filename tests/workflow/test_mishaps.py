@@ -15,8 +15,9 @@ from lexiphylo.inference import raxml
 from lexiphylo.inference.native.engine import NativeEngine
 from lexiphylo.tables.lexical import TREES
 from lexiphylo.workflow import tasks
+from lexiphylo.workflow.export import export
 from lexiphylo.workflow.manifest import fingerprint
-from lexiphylo.workflow.publish import export, write_report
+from lexiphylo.workflow.publish import write_report
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.run import run_job
 from lexiphylo.workflow.stages import coding, search

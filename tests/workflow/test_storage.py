@@ -8,7 +8,8 @@ import pytest
 from tests.workflow.runs import computed, contents, everything, flip_a_bit
 
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.workflow.publish import edited_report_files, export, write_report
+from lexiphylo.workflow.export import export
+from lexiphylo.workflow.publish import edited_report_files, write_report
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.run import run_job
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 from tests.workflow.runs import flip_a_bit
 
+from lexiphylo.alignment.pretrained import load_model
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.tables.table import FORMAT_VERSION, all_tables
-from lexiphylo.workflow.publish import export, write_report
+from lexiphylo.workflow.export import export
+from lexiphylo.workflow.publish import write_report
 from lexiphylo.workflow.results import open_run
 
 
@@ -36,3 +38,11 @@ def test_a_column_that_a_run_predates_is_null(tmp_path):
     shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
     sizes = open_run(tmp_path).read("matrices", ["concept_sizes"])["concept_sizes"]
     assert sizes.null_count() == len(sizes) == len(open_run(tmp_path).read("matrices")) > 0
+
+
+def test_a_run_s_model_is_checked_before_it_is_used(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    model = load_model(tmp_path)
+    model.write_parquet(tmp_path / "models/method=msa/part.parquet", compression="uncompressed")
+    with pytest.raises(LexiphyloError, match="is damaged"):
+        load_model(tmp_path)

@@ -68,7 +68,7 @@ def test_an_update_equals_a_run_from_scratch(job, root, data, tmp_path, action):
     assert done.changes["datasets"][action] == ["more" if action == "added" else "north"]
     assert bool(done.changes["languages"]["removed"]) == (action == "removed")
     assert done.changes["scores"]
-    assert done.changes["clades"] or action != "changed"
+    assert not done.changes["clades"], "these methods give no support"
     assert computed(done.run).get("ingest", 0) == (action != "removed")
     assert contents(previous) == before
     run_job(job(), tmp_path / "scratch", data=data)

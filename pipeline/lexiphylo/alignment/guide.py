@@ -45,18 +45,6 @@ class Guide:
                 place += sizes[child]
         return Guide(tuple(tree.leaves[leaf] for leaf in np.argsort(starts[: len(tree.leaves)])), depths)
 
-    def to_tree(self) -> Tree:
-        """The topology. Neighbours are joined from the deepest meeting upwards."""
-        count = len(self.languages)
-        parents = np.full(2 * count - 1, -1)
-        # Both ends of a joined run of leaves know its top node, and its other end.
-        tops, ends = list(range(count)), list(range(count))
-        for node, gap in enumerate(np.argsort(-self.depths[:-1], kind="stable").tolist(), count):
-            parents[[tops[gap], tops[gap + 1]]] = node
-            left, right = ends[gap], ends[gap + 1]
-            tops[left], tops[right], ends[left], ends[right] = node, node, right, left
-        return Tree.from_parents(self.languages, parents)
-
     def including(self, languages: Sequence[str]) -> "Guide":
         """With those of these languages that the tree lacks hung from its root."""
         lacking = sorted(set(languages) - set(self.languages))

@@ -1,4 +1,7 @@
-"""How alike languages are by the pair HMM: how far their words for a concept stand out among all others."""
+"""How alike languages' words are by the pair HMM, for one concept and by chance."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,54 +11,134 @@ from lexiphylo.alignment.encoding import encode_words
 from lexiphylo.alignment.hmm.batches import SLICE, pack_vocabulary
 from lexiphylo.alignment.hmm.forward import log_odds
 from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.kernels.compiling import kernel
 
 Singles = NDArray[np.float32]
+Indices = NDArray[np.int64]
 
-#: Added to each standard deviation, since all languages may have the same word.
-_LEAST_SPREAD = 0.1
+#: Likeness is a logistic curve of the log-odds, so that a long word does not outweigh a short one.
+_MIDDLE, _WIDTH = 2.5, 2.0
 
 
-def score_square(model: PairHMM, words: list[str]) -> Singles:
-    """The log-odds of every two words."""
-    count, vocabulary = len(words), pack_vocabulary(encode_words(words))
-    square, step = np.empty((count, count), dtype=np.float32), max(1, SLICE // count)
+class Concept(NamedTuple):
+    """One concept's distinct `forms` with their cognate `sets`, and its words in order of language.
+
+    A word has a form, a language's row, and a share of that language's attestations.
+    """
+
+    forms: list[str]
+    sets: Indices
+    form_of: Indices
+    rows: Indices
+    shares: Singles
+
+
+def concepts_of(words: pl.DataFrame, languages: Sequence[str]) -> list[Concept]:
+    """The concepts of these languages, best covered first. Without a `cognate_set`, all words have set 0."""
+    counted = (
+        words.filter(pl.col("language").is_in(languages))
+        .group_by(
+            "concept",
+            "asjp",
+            row=pl.col("language").cast(pl.Enum(languages)).to_physical().cast(pl.Int64),
+            set="cognate_set" if "cognate_set" in words else pl.col("asjp").is_null().cast(pl.Int64),
+        )
+        .len()
+        .with_columns(
+            share=(pl.col("len") / pl.col("len").sum().over("concept", "row")).cast(pl.Float32),
+            coverage=pl.col("row").n_unique().over("concept"),
+        )
+        .sort(-pl.col("coverage").cast(pl.Int64), "concept", "row", "asjp", "set")
+    )
+    rows, shares = (counted[name].to_numpy(writable=True) for name in ("row", "share"))
+    spellings = list(zip(counted["asjp"].to_list(), counted["set"].to_list(), strict=True))
+    found, start = [], 0
+    for stop in counted["concept"].rle().struct.field("len").cum_sum():
+        numbers: dict[tuple[str, int], int] = {}
+        form_of = np.array([numbers.setdefault(word, len(numbers)) for word in spellings[start:stop]])
+        forms, sets = zip(*numbers, strict=True)
+        found.append(Concept(list(forms), np.array(sets), form_of, rows[start:stop], shares[start:stop]))
+        start = stop
+    return found
+
+
+def coverage(concepts: Sequence[Concept], languages: int) -> Singles:
+    """1 where a concept has a word in a language, and 0 elsewhere."""
+    has = np.zeros((len(concepts), languages), dtype=np.float32)
+    for row, concept in zip(has, concepts, strict=True):
+        row[concept.rows] = 1
+    return has
+
+
+def word_likeness(model: PairHMM, forms: list[str], others: list[str] | None = None) -> Singles:
+    """From 0 to 1, for every one of the forms with every one of the others, or else with each other."""
+    count, width = len(forms), len(others or forms)
+    vocabulary, offset = pack_vocabulary(encode_words(forms + (others or []))), count if others else 0
+    table, step = np.empty((count, width), dtype=np.float32), max(1, SLICE // width)
     for start in range(0, count, step):
         stop = min(start + step, count)
-        first, second = np.indices((stop - start, stop), dtype=np.uint32).reshape(2, -1)
-        block = log_odds(model, vocabulary, first + np.uint32(start), second).reshape(-1, stop)
-        square[start:stop, :stop], square[:stop, start:stop] = block, block.T
+        reach = width if others else stop
+        first, second = np.indices((stop - start, reach), dtype=np.uint32).reshape(2, -1)
+        scores = log_odds(model, vocabulary, first + np.uint32(start), second + np.uint32(offset))
+        block = (1 + np.tanh((scores.reshape(-1, reach) - _MIDDLE) / (2 * _WIDTH))) / 2
+        table[start:stop, :reach] = block
+        if not others:
+            table[:stop, start:stop] = block.T
+    return table
+
+
+def language_likeness(table: Singles, one: Concept, other: Concept, languages: int) -> Singles:
+    """In row a and column b: the mean, over b's words for `other`, of a's best match among those for `one`.
+
+    `table` compares the two concepts' forms. Where either language has no word, the result is 0.
+    """
+    square = np.zeros((languages, languages), dtype=np.float32)
+    _mean_best(table, one.form_of, one.rows, other.form_of, other.rows, other.shares, square)
     return square
 
 
-def summed_likeness(model: PairHMM, words: pl.DataFrame, languages: pl.Series) -> Singles:
-    """For every two of the sorted `languages`, the sum of their standard scores over shared concepts.
+@kernel
+def _mean_best(
+    table: Singles,
+    form_of: Indices,
+    rows: Indices,
+    other_form_of: Indices,
+    columns: Indices,
+    shares: Singles,
+    square: Singles,
+) -> None:
+    best = np.empty(table.shape[1], dtype=np.float32)
+    for word in range(len(rows)):
+        is_first = word == 0 or rows[word] != rows[word - 1]
+        for form in range(len(best)):
+            score = table[form_of[word], form]
+            best[form] = score if is_first or score > best[form] else best[form]
+        if word + 1 == len(rows) or rows[word + 1] != rows[word]:
+            for other in range(len(columns)):
+                square[rows[word], columns[other]] += shares[other] * best[other_form_of[other]]
 
-    Two languages' score is the mean log-odds of their attested words. It is standardised by the first
-    language's scores with all languages, so that a word which is common, or short, counts for little.
-    """
-    summed = np.zeros((len(languages), len(languages)), dtype=np.float32)
-    tokens = words.group_by("concept", "language", "asjp").len().sort(pl.all())
-    shares = tokens.with_columns(share=pl.col("len") / pl.col("len").sum().over("concept", "language"))
-    for concept in shares.partition_by("concept"):
-        forms = concept["asjp"].unique().sort()
-        form_of, weights = forms.search_sorted(concept["asjp"]).to_numpy(), concept["share"].to_numpy()
-        rows, starts = np.unique(languages.search_sorted(concept["language"]).to_numpy(), return_index=True)
-        by_word = _weighted_means(score_square(model, forms.to_list()), form_of, weights, starts)
-        scores = _weighted_means(np.ascontiguousarray(by_word.T), form_of, weights, starts)
-        scores -= scores.mean(axis=1, keepdims=True)
-        scores /= scores.std(axis=1, keepdims=True) + _LEAST_SPREAD
-        summed[np.ix_(rows, rows)] += scores
-    return (summed + summed.T) / np.float32(2)
+
+def mismatches(concepts: int, languages: int) -> list[tuple[int, int]]:
+    """The pairs of different concepts that measure chance. Few languages can afford more of them."""
+    steps = min(max(600 // languages, 1), 4, concepts // 2)
+    return [(one, (one + step) % concepts) for step in range(1, steps + 1) for one in range(concepts)]
 
 
-def _weighted_means(
-    table: Singles, rows: NDArray[np.integer], weights: NDArray[np.float64], starts: NDArray[np.intp]
-) -> Singles:
-    """The weighted sum of the table's `rows`, for each run of them that begins at one of `starts`."""
-    singles = weights.astype(np.float32)[:, None]
-    means, sizes = table[rows[starts]] * singles[starts], np.diff(starts, append=len(rows))
-    # Layer by layer, since `np.add.reduceat` is slow along the first axis.
-    for layer in range(1, sizes.max()):
-        more = np.flatnonzero(sizes > layer)
-        means[more] += table[rows[starts[more] + layer]] * singles[starts[more] + layer]
-    return means
+def chance_likeness(
+    model: PairHMM, concepts: Sequence[Concept], pairs: Sequence[tuple[int, int]], languages: int
+) -> Iterator[Singles]:
+    """`language_likeness` for each of these pairs of concepts."""
+    for one, other in ((concepts[first], concepts[second]) for first, second in pairs):
+        yield language_likeness(word_likeness(model, one.forms, other.forms), one, other, languages)
+
+
+def chance_counts(has: Singles, pairs: Sequence[tuple[int, int]]) -> Singles:
+    """How many of the squares of `chance_likeness` have a value in each cell."""
+    first, second = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+    return has[first].T @ has[second]
+
+
+def mean_chance(summed: Singles, counts: Singles) -> Singles:
+    """Each pair of languages' likeness by chance. The mean of all pairs counts as one more value."""
+    overall = summed.sum(dtype=np.float64) / max(counts.sum(dtype=np.float64), 1)
+    return np.asarray((summed + summed.T + np.float32(overall)) / (counts + counts.T + 1))

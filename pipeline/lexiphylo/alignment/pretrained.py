@@ -1,5 +1,6 @@
 """Trained pair HMMs on disk: the packaged one, a run's, or a saved file."""
 
+import hashlib
 from pathlib import Path
 
 import polars as pl
@@ -22,6 +23,11 @@ def load_model(path: str | Path | None = None) -> pl.DataFrame:
         raise LexiphyloError(
             f"{source} has no trained msa model; give a run whose methods include msa or default"
         )
+    # A run's receipts have the hash of every file that it stored.
+    if source.is_dir() and (receipts := b"".join(map(Path.read_bytes, source.glob("_receipts/*.json")))):
+        for file in files:
+            if hashlib.sha256(file.read_bytes()).hexdigest().encode() not in receipts:
+                raise LexiphyloError(f"{file} is damaged; run the job again to restore it")
     try:
         return PairHMM.from_frame(pl.concat(map(_read, files))).to_frame()
     except (OSError, pl.exceptions.PolarsError) as error:

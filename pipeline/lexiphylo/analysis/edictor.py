@@ -5,21 +5,6 @@ import polars as pl
 from lexiphylo.spreadsheet import escape_formulas
 
 
-def format_edictor(alignments: pl.DataFrame) -> str:
-    """Both programs show words aligned by COGID, so all words of a concept share one, cognate or not."""
-    table = alignments.select(
-        ID=pl.int_range(1, pl.len() + 1),
-        DOCULECT=_text("language"),
-        CONCEPT=_text("concept"),
-        FORM=_text("form"),
-        IPA=pl.col("segments").str.replace_all(" ", ""),
-        TOKENS="segments",
-        COGID=pl.col("concept").rank("dense"),
-        ALIGNMENT="aligned_segments",
-    )
-    return table.write_csv(separator="\t", quote_style="never")
-
-
 def format_cognates(words: pl.DataFrame) -> str:
     """`Comparison.words`, with any `form` and `loan`, so that reading it back honours all of it.
 

@@ -11,13 +11,13 @@ import polars as pl
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.pairwise import WordAlignment, align_pair
 from lexiphylo.alignment.pretrained import load_model
-from lexiphylo.characters.assemble import code_with_guide
-from lexiphylo.characters.word_clusters import with_clusters
+from lexiphylo.analysis.comparison import Compared, compare_list
+from lexiphylo.analysis.judgements import Judge, chosen_words
+from lexiphylo.analysis.recipe import compare_group
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH
-from lexiphylo.sounds.transcription import are_spaced, split_cell, transcribe
-from lexiphylo.trees.tree import Tree
+from lexiphylo.sounds.transcription import are_spaced, split_cell, tokenise, tokenise_asjp, transcribe
 from lexiphylo.wordlist import requirements
 from lexiphylo.wordlist.reading import Wordlist, read_wordlist
 
@@ -29,11 +29,16 @@ Model = pl.DataFrame | str | Path | None
 class Alignments:
     """Aligned words, a row each in `frame`.
 
-    Beside the columns of `Wordlist.words`, it has `alignment` (a sound class or `-` per column) and
-    `aligned_segments` (the same in the words' own symbols, separated by spaces).
+    Beside the columns of `Wordlist.words`, it has those of `Comparison.words`, among them `cognate_set`,
+    `alignment` (a sound class or `-` for each column of the set) and `aligned_segments` (the word's own).
     """
 
     frame: pl.DataFrame
+
+    @staticmethod
+    def of(words: pl.DataFrame) -> "Alignments":
+        ordered = words.sort("concept", "cognate_set", maintain_order=True)
+        return Alignments(ordered.with_columns(aligned_segments="aligned_tokens"))
 
     def __getitem__(self, concept: str) -> "Alignments":
         if concept not in self.frame["concept"]:
@@ -44,8 +49,8 @@ class Alignments:
     def __repr__(self) -> str:
         if self.frame["concept"].n_unique() > 1:
             return f"Alignments({len(self.frame)} words for {self.frame['concept'].n_unique()} concepts)"
-        rows = self.frame.select("alignment", "language").iter_rows()
-        return "\n".join(f"{' '.join(alignment)}  {language}" for alignment, language in rows)
+        sets = self.frame.select("cognate_set", pl.format("{}  {}", "aligned_segments", "language"))
+        return "\n\n".join("\n".join(rows.to_series(1)) for rows in sets.partition_by("cognate_set"))
 
     def _repr_html_(self) -> str:
         from lexiphylo.report.alignments import alignment_html
@@ -55,7 +60,7 @@ class Alignments:
 
 def align_words(first: str, second: str, *, model: Model = None, asjp: bool = False) -> WordAlignment:
     """Align two words, and score how much they resemble each other. The result is in sound classes."""
-    return align_pair(_classes(first, asjp)[1], _classes(second, asjp)[1], as_model(model))
+    return align_pair(_classes(first, asjp)[-1], _classes(second, asjp)[-1], as_model(model))
 
 
 def align_concept(
@@ -67,55 +72,50 @@ def align_concept(
 ) -> Alignments:
     """Align the words of one concept: those of `{language: word}`, or a word list's for `concept`.
 
-    A word list's alignment is the one behind its tree, guided by all its concepts.
+    The first are aligned as one set. A word list's have the sets and alignments behind its tree.
     """
     if not isinstance(words, Mapping):
         if concept is None:
             raise LexiphyloError("say which concept of the word list to align")
-        return code_words(as_wordlist(words, asjp=asjp).words, as_model(model))[1][concept]
+        return find_cognates(words, model=model, asjp=asjp)[concept]
     rows = [
         (language, concept or "", form, *_classes(form, asjp))
         for language, cell in words.items()
         for form in _forms(cell, asjp)
     ]
-    frame = pl.DataFrame(rows, schema=["language", "concept", "form", "segments", "asjp"], orient="row")
+    schema = ["language", "concept", "form", "tokens", "segments", "asjp"]
+    frame = pl.DataFrame(rows, schema=dict.fromkeys(schema, pl.String), orient="row")
     requirements.check_size(len(words), "languages")
     requirements.check_crowding(frame)
-    return code_words(frame, as_model(model))[1]
+    return Alignments.of(compare_group(frame, PairHMM.from_frame(as_model(model)), clusters=False))
 
 
-def build_matrix(wordlist: Wordlist | Any, *, model: Model = None, clusters: bool = True) -> CharacterMatrix:
-    """Align every concept of a word list, or of anything `read_wordlist` takes, and code it as characters.
-
-    Without `clusters` of similar words, the characters are just those of a job's default method.
-    """
-    return code_words(as_wordlist(wordlist).words, as_model(model), clusters)[0]
+def find_cognates(wordlist: Wordlist | Any, *, model: Model = None, **options: Any) -> Alignments:
+    """A word list's cognate sets, aligned. The options are as for `tree_from_wordlist`."""
+    return Alignments.of(_compared(wordlist, model, **options).words)
 
 
-def code_words(
-    words: pl.DataFrame, model: pl.DataFrame, clusters: bool = False
-) -> tuple[CharacterMatrix, Alignments, Tree | None]:
-    """The matrix, the alignments and any guide for the search, of words that have their segments."""
-    matrix, aligned, guide = code_with_guide(words, model, 1, "default")
-    if clusters:
-        matrix = with_clusters(matrix, words, PairHMM.from_frame(model))
-    frame = words.join(aligned, on=["language", "concept", "asjp"], maintain_order="left")
-    frame = frame.sort("concept", maintain_order=True)
-    spelt = [_spell(*row) for row in frame.select("alignment", "segments").iter_rows()]
-    return matrix, Alignments(frame.with_columns(aligned_segments=pl.Series(spelt))), guide
+def build_matrix(wordlist: Wordlist | Any, *, model: Model = None, **options: Any) -> CharacterMatrix:
+    """The characters of a word list's cognate sets and their sounds. Options are as for `find_cognates`."""
+    return _compared(wordlist, model, **options).matrix
+
+
+def _compared(
+    wordlist: Wordlist | Any,
+    model: Model,
+    *,
+    clusters: bool = True,
+    one_family: bool = False,
+    cognates: Judge | None = None,
+    loans: bool = True,
+    **reading: Any,
+) -> Compared:
+    words = chosen_words(read_wordlist(wordlist, **reading), cognates, loans)
+    return compare_list(words, PairHMM.from_frame(as_model(model)), clusters=clusters, one_family=one_family)
 
 
 def as_model(model: Model) -> pl.DataFrame:
     return model if isinstance(model, pl.DataFrame) else load_model(model)
-
-
-def as_wordlist(source: Wordlist | Any, **options: Any) -> Wordlist:
-    return source if isinstance(source, Wordlist) else read_wordlist(source, **options)
-
-
-def _spell(alignment: str, segments: str) -> str:
-    sounds = iter(segments.split(" "))
-    return " ".join(["-" if name == "-" else next(sounds) for name in alignment])
 
 
 def _forms(cell: object, asjp: bool) -> list[str]:
@@ -124,11 +124,15 @@ def _forms(cell: object, asjp: bool) -> list[str]:
         return []
     if not isinstance(cell, str):
         raise LexiphyloError(f"{cell!r:.40} is not text; give a word, or synonyms with commas between them")
-    return split_cell(cell, segmented=pl.select(are_spaced(pl.lit(cell))).item(), asjp=asjp)
+    return split_cell(cell, segmented=_is_spaced(cell), asjp=asjp)
 
 
-def _classes(word: str, asjp: bool) -> tuple[str, str]:
-    """One word's segments and sound classes. With no table to list it in, an unknown symbol is an error."""
+def _is_spaced(cell: str) -> bool:
+    return bool(pl.select(are_spaced(pl.lit(cell))).item())
+
+
+def _classes(word: str, asjp: bool) -> tuple[str, str, str]:
+    """One word's tokens, sounds and classes. With no table to list it in, an unknown symbol is an error."""
     forms = _forms(word, asjp)
     if len(forms) != 1:
         raise LexiphyloError(f"{word!r:.40} is not one word; give a single transcription")
@@ -139,4 +143,5 @@ def _classes(word: str, asjp: bool) -> tuple[str, str]:
         )
     if not 0 < len(classes) <= MAX_WORD_LENGTH:
         raise LexiphyloError(f"{word!r:.40} has {len(classes)} sounds; give a word of 1 to {MAX_WORD_LENGTH}")
-    return " ".join(sounds), classes
+    tokens = tokenise_asjp(forms[0]) if asjp else tokenise(forms[0], _is_spaced(word))
+    return " ".join(tokens), " ".join(sounds), classes

@@ -1,155 +1,135 @@
-"""From a word list to a rooted tree with support, and to the files that go with it."""
+"""From a word list to its groups and their trees, in this process."""
 
-import io
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from html import escape
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from lexiphylo.analysis.edictor import format_edictor
-from lexiphylo.analysis.steps import Alignments, Model, as_model, as_wordlist, code_words
-from lexiphylo.characters.files import format_name_table, format_nexus, format_phylip
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.analysis.comparison import compare_list
+from lexiphylo.analysis.judgements import Judge, chosen_words, describe_judgements
+from lexiphylo.analysis.recipe import Group, Recipe, known_relatives
+from lexiphylo.analysis.result import FILES, Analysis
+from lexiphylo.analysis.steps import Model, as_model
 from lexiphylo.corpus.glottolog import Glottolog, read_glottolog
-from lexiphylo.errors import some_of
-from lexiphylo.folder import check_folder, write_folder
-from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.infer import infer
-from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.report.drawing import tree_svg, tree_text
-from lexiphylo.spreadsheet import format_csv
-from lexiphylo.trees.rooting import check_outgroup, root_at_midpoint, root_on_outgroup
+from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.folder import check_folder
+from lexiphylo.inference.constraint import check_constraint
+from lexiphylo.inference.forest import Forest
+from lexiphylo.inference.relatedness import Kinship
+from lexiphylo.trees.loading import TreeLike, as_tree
+from lexiphylo.trees.rooting import check_outgroup
 from lexiphylo.trees.tree import Tree
-from lexiphylo.wordlist.reading import Wordlist
-
-FILES = (
-    *("tree.nwk", "tree.svg", "alignments.tsv", "alignments.parquet", "matrix.nex", "matrix.phy"),
-    *("matrix.names.csv", "rejected.csv", "report.html"),
-)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
-    """Everything found for one word list. `gqd` is None unless Glottolog could be compared with."""
-
-    wordlist: Wordlist
-    model: pl.DataFrame
-    alignments: Alignments
-    matrix: CharacterMatrix
-    fit: Fit
-    gqd: float | None
-    provenance: dict[str, str]
-
-    @property
-    def tree(self) -> Tree:
-        return self.fit.tree
-
-    @property
-    def newick(self) -> str:
-        return self.tree.newick
-
-    def report(self) -> str:
-        """The report, as one self-contained HTML page."""
-        from lexiphylo.report.wordlist import wordlist_report
-
-        return wordlist_report(
-            title=self.wordlist.name,
-            tree=self.tree,
-            alignments=self.alignments.frame,
-            model=self.model,
-            rejected=self.wordlist.rejected,
-            provenance=self.provenance,
-            gqd=self.gqd,
-        )
-
-    def save(self, out: str | Path) -> None:
-        """Write `FILES` into a folder, replacing only the unedited files of an earlier call."""
-        phylip, names = format_phylip(self.matrix)
-        self.alignments.frame.write_parquet(parquet := io.BytesIO())
-        texts = {
-            "tree.nwk": self.newick + "\n",
-            "tree.svg": tree_svg(self.tree),
-            "alignments.tsv": format_edictor(self.alignments.frame),
-            "matrix.nex": format_nexus(self.matrix),
-            "matrix.phy": phylip,
-            "matrix.names.csv": format_name_table(names),
-            "rejected.csv": format_csv(self.wordlist.rejected),
-            "report.html": self.report(),
-        }
-        files = {name: text.encode() for name, text in texts.items()}
-        write_folder(Path(out), files | {"alignments.parquet": parquet.getvalue()}, "tree")
-
-    def __repr__(self) -> str:
-        return "\n".join([tree_text(self.tree), *self._verdict()])
-
-    def _repr_html_(self) -> str:
-        lines = [*self.wordlist.summary(), *self._verdict()]
-        return tree_svg(self.tree) + "".join(f"<p>{escape(line)}</p>" for line in lines)
-
-    def _verdict(self) -> list[str]:
-        return [] if self.gqd is None else [f"GQD to Glottolog: {self.gqd:.3f}"]
+from lexiphylo.wordlist.reading import read_wordlist
+from lexiphylo.wordlist.wordlist import Wordlist
 
 
 def tree_from_wordlist(
-    wordlist: Wordlist | str | Path | Any,
+    wordlist: Wordlist | str | Path | Any = (),
     out: str | Path | None = None,
     *,
     outgroup: str | Iterable[str] | None = None,
+    one_family: bool = False,
+    constraint: TreeLike | None = None,
+    cognates: Judge | None = None,
+    loans: bool = True,
     glottolog: Glottolog | str | Path | None = None,
     model: Model = None,
     clusters: bool = True,
     bootstrap: int = 100,
+    likelihood: bool = False,
     searches: int | None = None,
     seed: int = 1,
     threads: int = 1,
     progress: Callable[[str], object] = lambda line: None,
     **reading: Any,
 ) -> Analysis:
-    """Align a word list, infer its tree and, given `out`, write the results there.
+    """Find a word list's groups of related languages and their trees and, given `out`, write the results.
 
-    The tree is rooted on the `outgroup`, or else at its midpoint. Support comes from `bootstrap`
-    replicates that draw whole concepts. `reading` holds the options of `read_wordlist`.
+    The keywords are the options of `lexiphylo tree`; `reading` holds those of `read_wordlist`.
     """
+    if bootstrap < 0:
+        raise LexiphyloError(f"bootstrap must be at least 0, not {bootstrap}")
     if out is not None:
         check_folder(Path(out), FILES, "tree")
-    words = as_wordlist(wordlist, **reading)
-    outgroup = [outgroup] if isinstance(outgroup, str) else list(outgroup or ())
+    wordlist = read_wordlist(wordlist, **reading)
+    outgroup = (outgroup,) if isinstance(outgroup, str) else tuple(outgroup or ())
     if outgroup:
-        check_outgroup(words.languages, outgroup)
-    parameters = as_model(model)
+        check_outgroup(wordlist.languages, list(outgroup))
+    if constraint is not None:
+        check_constraint(constraint := as_tree(constraint), wordlist.languages)
+    recipe = Recipe(seed, bootstrap, likelihood, searches, threads, outgroup, constraint)
+    words, parameters = chosen_words(wordlist, cognates, loans), as_model(model)
     if isinstance(glottolog, str | Path):
         glottolog = read_glottolog(glottolog)
-    for line in words.summary():
+    for line in wordlist.summary():
         progress(line)
 
-    matrix, alignments, guide = code_words(words.words, parameters, clusters)
-    progress(f"Searching for the tree of {matrix.columns:,} characters.")
-    fit = infer(matrix, searches=searches, seed=seed, threads=threads, guide=guide, bootstrap=bootstrap)
-    fit = replace(fit, tree=root_on_outgroup(fit.tree, outgroup) if outgroup else root_at_midpoint(fit.tree))
-    gqd = None if glottolog is None else _distance(fit.tree, words.glottocodes, glottolog, progress)
+    hmm = PairHMM.from_frame(parameters)
+    compared = compare_list(
+        words, hmm, clusters=clusters, one_family=one_family, known=known_relatives(constraint)
+    )
+    groups = [
+        Group(languages, compared.words.filter(pl.col("group") == number), hmm, recipe)
+        for number, languages in enumerate(compared.kinship.groups, 1)
+    ]
+    replicates = [[tree for block in recipe.blocks for tree in group.replicates(block)] for group in groups]
+    forest = Forest([group.tree for group in groups], replicates, compared.kinship.order, constraint)
 
+    findings = {
+        "Relatedness": _relatedness(compared.kinship, one_family),
+        "Cognates": describe_judgements(wordlist, compared.words),
+        "Tree": _method(recipe, compared.kinship),
+        "Support": _support(forest, bootstrap),
+    }
+    for line in findings.values():
+        progress(line)
     provenance = {
         "Program": f"lexiphylo {version('lexiphylo')}",
-        "Word list": " ".join(words.summary()),
-        "Pair HMM": "packaged"
-        if model is None
-        else Path(model).name
+        "Word list": " ".join(wordlist.summary()),
+        "Pair HMM": Path(model).name
         if isinstance(model, str | Path)
+        else "packaged"
+        if model is None
         else "given",
-        "Characters": f"{matrix.columns:,}, from alignments" + (" and word clusters" if clusters else ""),
-        "Search": "maximum likelihood" + (", leaning towards the guide tree" if guide else ""),
-        "Log-likelihood": f"{fit.log_likelihood:.2f}",
-        "Support": f"{bootstrap} bootstrap replicates of whole concepts" if bootstrap else "none",
-        "Root": "on the outgroup " + ", ".join(outgroup) if outgroup else "at the midpoint",
+        **findings,
         "Seed": str(seed),
     }
-    analysis = Analysis(words, parameters, alignments, matrix, fit, gqd, provenance)
+    gqd = None if glottolog is None else _distance(forest.resolved, wordlist.glottocodes, glottolog, progress)
+    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance)
     if out is not None:
         analysis.save(out)
     return analysis
+
+
+def _relatedness(kinship: Kinship, one_family: bool) -> str:
+    if one_family:
+        told = "The languages were declared to be one family, and not tested."
+    elif (count := len(kinship.groups) - len(kinship.thin)) == 1:
+        told = "The languages resemble each other beyond chance, as one group."
+    else:
+        lone = [name for name, *others in kinship.groups[:count] if not others]
+        told = f"The words show no relation between {count} groups, which meet at one unresolved root."
+        told += f" No relative was found for {some_of(lone, 20)}." * bool(lone)
+        told += " If they are known to be one family, give --one-family."
+    return told + f" Too few words to be placed: {some_of(kinship.thin, 50)}." * bool(kinship.thin)
+
+
+def _method(recipe: Recipe, kinship: Kinship) -> str:
+    told = "Maximum likelihood" if recipe.likelihood else "Neighbour joining on the words' likeness"
+    told += ", under a constraint tree whose branches get no support" * (recipe.constraint is not None)
+    if any(0 < len(set(recipe.outgroup).intersection(group)) < len(group) for group in kinship.groups):
+        return f"{told}; rooted on {some_of(recipe.outgroup)}."
+    told += "; the root is estimated, and support allows for its doubt."
+    return told + " The outgroup roots nothing, since it is a group by itself." * bool(recipe.outgroup)
+
+
+def _support(forest: Forest, bootstrap: int) -> str:
+    if any(forest.replicates):
+        return f"Support is from {bootstrap} replicates that draw whole concepts."
+    return "No support: that takes three related languages with ten concepts." if bootstrap else "No support."
 
 
 def _distance(

@@ -1,36 +1,38 @@
-"""From concepts' characters to one matrix, and from a word list to its matrix."""
+"""From concepts' characters to one matrix, and from a word list to msa's matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from lexiphylo.alignment.distances import best_covered_concepts
-from lexiphylo.characters.method import CHARACTERS, Coding, get_method, search_guide
+from lexiphylo.characters.method import Coding
+from lexiphylo.characters.methods import msa
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.matrix import CharacterMatrix
-from lexiphylo.trees.tree import Tree
 
 #: A word list's guide tree reads at most this many concepts, since its cost grows with their square.
 GUIDE_CONCEPTS = 100
 
 
-def join_codings(languages: Sequence[str], codings: Mapping[str, Coding]) -> CharacterMatrix:
-    """Concepts side by side, in order of name.
+def matrix_of(
+    languages: Sequence[str], codings: Sequence[Coding], ascertained: bool = False
+) -> CharacterMatrix:
+    """Codings whose characters have a `concept`, side by side and then in order of concept.
 
-    Labels read `concept:column` for presence, `concept:column:sound`, `concept:sound` or `concept:cluster`.
+    Labels join the concept with whichever a character has of a column, a sound and a set.
     """
-    concepts = sorted(codings)
-    groups = np.repeat(
-        np.arange(len(concepts), dtype=np.int32), [len(codings[c].characters) for c in concepts]
-    )
-    characters = pl.concat([pl.DataFrame(schema=CHARACTERS), *(codings[c].characters for c in concepts)])
-    owners = pl.Series(concepts, dtype=pl.String).gather(groups)
-    label = pl.concat_str(pl.lit(owners), "column", "sound", "cluster", separator=":", ignore_nulls=True)
-    cells = np.hstack([np.empty((len(languages), 0), dtype=np.uint8), *(codings[c].cells for c in concepts)])
+    characters = pl.concat(coding.characters for coding in codings).with_row_index("place")
+    characters = characters.sort("concept", maintain_order=True)
+    label = pl.concat_str("concept", "column", "sound", "cluster", separator=":", ignore_nulls=True)
+    cells = np.hstack([coding.cells for coding in codings])
     return CharacterMatrix(
-        tuple(languages), cells, tuple(characters.select(label).to_series().to_list()), groups
+        tuple(languages),
+        cells if characters["place"].is_sorted() else cells.take(characters["place"].to_numpy(), axis=1),
+        tuple(characters.select(label).to_series().to_list()),
+        characters["concept"].rle_id().to_numpy().astype(np.int32),
+        ascertained,
     )
 
 
@@ -49,19 +51,12 @@ class _WordList:
 
 
 def code_wordlist(
-    words: pl.DataFrame, model: pl.DataFrame, seed: int = 1, method: str = "msa"
+    words: pl.DataFrame, model: pl.DataFrame, seed: int = 1
 ) -> tuple[CharacterMatrix, pl.DataFrame]:
-    """`msa` or `default` on one list, in this process: its matrix, with languages sorted, and alignments.
+    """`msa` on one list, in this process: its matrix, with languages sorted, and its alignments.
 
     `words` has `language`, `concept` and `asjp`; the alignments also have `alignment`.
     """
-    return code_with_guide(words, model, seed, method)[:2]
-
-
-def code_with_guide(
-    words: pl.DataFrame, model: pl.DataFrame, seed: int, method: str
-) -> tuple[CharacterMatrix, pl.DataFrame, Tree | None]:
-    """As `code_wordlist`, with the tree that the method's searches lean towards, if there is one."""
     columns = ["language", "concept", "asjp"]
     if words.is_empty() or not set(columns) <= set(words.columns):
         raise LexiphyloError(f"there are no words to align; give rows with {', '.join(columns)}")
@@ -70,15 +65,11 @@ def code_with_guide(
         raise LexiphyloError(f"some words lack one of {', '.join(columns)}; leave those rows out")
     languages = words["language"].unique().sort().to_list()
     core = words.filter(pl.col("concept").is_in(best_covered_concepts(words, GUIDE_CONCEPTS)))
-    chosen = get_method(method)
-    calibration = chosen.calibrate(model, _WordList(words, core), map, seed)
-    code = chosen.coder(model, calibration, languages)
-    codings = {
-        str(key[0]): code(part, seed) for key, part in words.partition_by("concept", as_dict=True).items()
-    }
-    aligned = {concept: found for concept in sorted(codings) if (found := codings[concept].words) is not None}
-    concepts = pl.Series(
-        "concept", [concept for concept, found in aligned.items() for _ in range(len(found))]
-    )
-    alignments = pl.concat(aligned.values(), rechunk=True).insert_column(0, concepts)
-    return join_codings(languages, codings), alignments, search_guide(calibration)
+    code = msa.coder(model, msa.calibrate(model, _WordList(words, core), map, seed), languages)
+    codings, alignments = [], []
+    for part in words.sort("concept").partition_by("concept"):
+        coding, concept = code(part, seed), pl.lit(part["concept"][0]).alias("concept")
+        assert coding.words is not None
+        codings.append(Coding(coding.characters.with_columns(concept), coding.cells))
+        alignments.append(coding.words.select(concept, pl.all()))
+    return matrix_of(languages, codings), pl.concat(alignments, rechunk=True)

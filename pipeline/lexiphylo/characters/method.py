@@ -1,7 +1,8 @@
 """The interface that every character-coding method implements.
 
 A method is a module in `lexiphylo.characters.methods`, named as in job files, that has the members of
-`Method`. Its three steps run in turn, and each is redone only when what it reads has changed.
+`Method`. Its three steps run in turn, and each is redone only when what it reads has changed. `default` only
+trains: its other steps go by groups of languages and not by concepts.
 
 Frames of words have the columns `language`, `concept` and `asjp`, a row per attested entry. Evaluated
 words also have `dataset` and `cognate_sets` (a list of ids, unique across datasets and concepts).
@@ -17,17 +18,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.alignment.guide import Guide
 from lexiphylo.alignment.learning import Spread, TrainingData
 from lexiphylo.characters import methods
 from lexiphylo.errors import LexiphyloError
-from lexiphylo.trees.tree import Tree
 
 #: What a character stands for. `column` counts an alignment's columns from 1; unused fields are null.
 CHARACTERS = pl.Schema({"kind": pl.String, "column": pl.Int32, "sound": pl.String, "cluster": pl.String})
 
-#: In `second`, this marks a calibration's guide tree that searches lean towards.
-SEARCH_GUIDE = "search"
+#: The method that `lexiphylo.analysis` carries out.
+DEFAULT = "default"
 
 
 class StudyData(Protocol):
@@ -67,12 +66,6 @@ class Method(Protocol):
         self, model: pl.DataFrame, calibration: pl.DataFrame, languages: Sequence[str]
     ) -> Callable[[pl.DataFrame, int], Coding]:
         """Return a function from one concept's evaluated words, and a seed, to its characters."""
-
-
-def search_guide(calibration: pl.DataFrame) -> Tree | None:
-    """The tree that searches lean towards, if the calibration has one."""
-    rows = calibration.filter(second=SEARCH_GUIDE)
-    return Guide.from_frame(rows).to_tree() if len(rows) else None
 
 
 def method_names() -> list[str]:

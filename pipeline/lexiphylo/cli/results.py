@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lexiphylo.cli.app import JsonOption, app, emit
+from lexiphylo.cli.app import JsonOption, app, emit, say
 
 if TYPE_CHECKING:
     from lexiphylo.workflow.results import Run
@@ -83,7 +83,7 @@ def export(
 
     Example: lexiphylo export runs/paper --method msa --subset family-indo1319 --out exported
     """
-    from lexiphylo.workflow.publish import export as export_files
+    from lexiphylo.workflow.export import export as export_files
 
-    paths = list(map(str, export_files(run, out, method, subset)))
+    paths = list(map(str, export_files(run, out, method, subset, progress=say)))
     emit(as_json, {"files": paths}, "\n".join(paths))

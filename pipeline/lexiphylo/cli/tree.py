@@ -1,25 +1,38 @@
 """`lexiphylo tree`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from lexiphylo.cli.app import JsonOption, SeedOption, app, emit, say
+from lexiphylo.cli.reading_options import WordlistsArgument, with_reading_options
 
 
 @app.command("tree")
+@with_reading_options
 def tree_command(
-    wordlist: Annotated[
-        Path, typer.Argument(metavar="WORDLIST", help="A TSV, CSV or xlsx table, or a CLDF dataset.")
-    ],
+    wordlists: WordlistsArgument = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the tree, alignments, matrix and report here.")
+        Path | None, typer.Option(metavar="DIR", help="Write the tree, its evidence and a report here.")
     ] = None,
+    one_family: Annotated[
+        bool, typer.Option("--one-family", help="The languages are known to be related: do not test that.")
+    ] = False,
     outgroup: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Root on this language, not at the midpoint. May be repeated."),
+        list[str] | None, typer.Option(metavar="NAME", help="Root on this language. May be repeated.")
     ] = None,
+    constraint: Annotated[
+        Path | None, typer.Option(metavar="TREE", help="Branches that are known, on some or all languages.")
+    ] = None,
+    cognates: Annotated[
+        Literal["given", "inferred"] | None,
+        typer.Option(
+            help="Whether to follow the list's own cognate sets and alignments.  "
+            "[default: only those of an alignments.tsv from lexiphylo]"
+        ),
+    ] = None,
+    loans: Annotated[bool, typer.Option(help="Keep the words that the list marks as loans.")] = True,
     glottolog: Annotated[
         Path | None,
         typer.Option(
@@ -30,29 +43,27 @@ def tree_command(
         Path | None,
         typer.Option(metavar="PATH", help="A run directory or a model file.  [default: the packaged model]"),
     ] = None,
-    layout: Annotated[
-        str | None,
-        typer.Option(metavar="long|languages-across|languages-down", help="Where the table leaves it open."),
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
-    asjp: Annotated[bool, typer.Option("--asjp", help="The words are in ASJP code, not IPA.")] = False,
-    reconstructions: Annotated[
-        bool, typer.Option("--reconstructions", help="Keep a CLDF dataset's proto-languages.")
-    ] = False,
     clusters: Annotated[
-        bool, typer.Option(help="Add characters for clusters of similar words to those of the alignments.")
+        bool,
+        typer.Option(help="Sort each concept's words into cognate sets, or else align them all together."),
     ] = True,
     bootstrap: Annotated[int, typer.Option(min=0, metavar="N", help="Replicates for branch support.")] = 100,
+    likelihood: Annotated[
+        bool,
+        typer.Option("--likelihood", help="Take the most likely tree of each group's characters instead."),
+    ] = False,
     searches: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Tree searches.  [default: until two agree]")
+        int | None, typer.Option(min=1, metavar="N", help="For --likelihood.  [default: until two agree]")
     ] = None,
-    threads: Annotated[int, typer.Option(min=1, metavar="N", help="Threads for the tree search.")] = 1,
+    threads: Annotated[int, typer.Option(min=1, metavar="N", help="For --likelihood.")] = 1,
     seed: SeedOption = 1,
     as_json: JsonOption = False,
+    *,
+    reading: dict[str, Any],
 ) -> None:
-    """From one word list to its tree, with no cognate coding.
+    """From word lists to their tree, cognate sets and sound correspondences.
 
-    The table has a row per word (DOCULECT, CONCEPT, IPA), or concepts down and languages across, or the
+    A table has a row per word (DOCULECT, CONCEPT, IPA), or concepts down and languages across, or the
     reverse.
 
     Example: lexiphylo tree examples/europe.csv --out result
@@ -60,7 +71,7 @@ def tree_command(
     from lexiphylo.corpus.glottolog import fetched_glottolog
     from lexiphylo.wordlist.reading import read_wordlist
 
-    words = read_wordlist(wordlist, layout=layout, asjp=asjp, sheet=sheet, reconstructions=reconstructions)
+    words = read_wordlist(wordlists or [], **reading)
     # Imported only now, so that a fault in the table is reported before numba has loaded.
     from lexiphylo.analysis.wordlist import tree_from_wordlist
 
@@ -68,10 +79,15 @@ def tree_command(
         words,
         out,
         outgroup=outgroup,
+        one_family=one_family,
+        constraint=constraint,
+        cognates=cognates,
+        loans=loans,
         glottolog=glottolog or (fetched_glottolog() if words.glottocodes else None),
         model=model,
         clusters=clusters,
         bootstrap=bootstrap,
+        likelihood=likelihood,
         searches=searches,
         seed=seed,
         threads=threads,
@@ -79,9 +95,15 @@ def tree_command(
     )
     if out is not None:
         say(f"Wrote the results to {out}; open {out / 'report.html'}.")
+    if not as_json:
+        return emit(as_json, {}, repr(found))
     result = {
         "newick": found.newick,
-        "log_likelihood": found.fit.log_likelihood,
+        "resolved_newick": found.resolved_tree.newick,
+        "groups": found.groups,
+        "thin": found.compared.kinship.thin,
+        "cognates": found.provenance["Cognates"],
+        "log_likelihood": found.fit and found.fit.log_likelihood,
         "gqd": found.gqd,
         "languages": len(found.tree.leaves),
         "concepts": len(words.concepts),
@@ -89,4 +111,4 @@ def tree_command(
         "rejected": len(words.rejected),
         "characters": found.matrix.columns,
     }
-    emit(as_json, result, repr(found))
+    emit(as_json, result, "")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from lexiphylo.report.layout import CHANGES, NEUTRAL, family_colours, lay_out
 from lexiphylo.report.page import printable, render
+from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
 
 _ROW, _MARGIN, _TREE_WIDTH = 22, 28, 520
@@ -13,7 +14,7 @@ _TEXT_WIDTH = 44
 
 
 def tree_svg(
-    tree: Tree,
+    tree: TreeLike,
     names: Mapping[str, str] | None = None,
     families: Mapping[str, str] | None = None,
     *,
@@ -23,6 +24,7 @@ def tree_svg(
 
     `names` gives leaves other labels, and `families` colours them; either may leave some out.
     """
+    tree = as_tree(tree)
     layout, names, families = lay_out(tree), names or {}, families or {}
     colours = family_colours(families[leaf] for leaf in tree.leaves if families.get(leaf))
     labels = [printable(names.get(leaf) or leaf) for leaf in tree.leaves]
@@ -60,9 +62,9 @@ def tree_svg(
     return str(picture)
 
 
-def tree_text(tree: Tree) -> str:
+def tree_text(tree: TreeLike) -> str:
     """The tree in box-drawing characters, roughly to scale, with support in percent beside each fork."""
-    layout = lay_out(tree)
+    layout = lay_out(tree := as_tree(tree))
     labels = [*map(printable, tree.leaves), *_percentages(tree)[len(tree.leaves) :]]
     lines = []
     # Each entry has a node, then how its lines begin: above its own line, on it, and below it.

@@ -68,7 +68,7 @@ def _read_trees(run: StoredRun, labels: Labels) -> dict[tuple[str, str], Tree]:
     """Rooted trees by method and subset, in the order of the viewer's menus."""
 
     def place(row: tuple[str, ...]) -> tuple[object, ...]:
-        method, subset, _ = row
+        method, subset, *_ = row
         return (
             method not in ALIGNING_METHODS,
             method,
@@ -77,8 +77,11 @@ def _read_trees(run: StoredRun, labels: Labels) -> dict[tuple[str, str], Tree]:
             labels.subset(subset),
         )
 
-    rows = sorted(run.read(lexical.TREES, ["method", "subset", "newick"]).iter_rows(), key=place)
-    return {(method, subset): root_at_midpoint(parse_newick(newick)) for method, subset, newick in rows}
+    rows = sorted(run.read(lexical.TREES, ["method", "subset", "newick", "grouped_newick"]).rows(), key=place)
+    return {
+        (method, subset): parse_newick(grouped) if grouped else root_at_midpoint(parse_newick(newick))
+        for method, subset, newick, grouped in rows
+    }
 
 
 def _lexical_sections(

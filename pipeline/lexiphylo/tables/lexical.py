@@ -11,6 +11,8 @@ _ASJP = {"asjp": (String, "The word in ASJP sound classes, a letter per sound")}
 _WORD = _GLOTTOCODE | _CONCEPT | _ASJP
 _FORM_ID = {"form_id": (String, "The row's id in the dataset's form table")}
 _COGNATE_SETS = {"cognate_sets": (List(String), "Expert cognate sets, with ids unique across the corpus")}
+_SEGMENTS = {"segments": (String, "As segmented, separated by spaces")}
+_GROUP = {"group": (Int32, "For `default`, the group of related languages")}
 _METHOD = {"method": (String, "The character-coding method")}
 _SUBSET = {"subset": (String, "`full`, `sample-001`... or `family-<glottocode>`")}
 _CASE = _METHOD | _SUBSET
@@ -21,8 +23,12 @@ _PARAMETER = {
     "value": (Float64, "The learned number"),
 }
 _FIT = {
-    "newick": (String, "The unrooted tree, with glottocodes as leaves"),
-    "log_likelihood": (Float64, "Under BIN+G"),
+    "newick": (String, "The binary tree, with glottocodes as leaves; `default`'s is rooted, and has support"),
+    "grouped_newick": (
+        String,
+        "For `default`, the tree to show: unrelated groups meet at one unresolved root",
+    ),
+    "log_likelihood": (Float64, "Under BIN+G; for `default`, ascertained and of the largest group"),
     "alpha": (Float64, "Shape of the gamma distribution of rates"),
     "frequency": (Float64, "Equilibrium frequency of state 1"),
 }
@@ -56,7 +62,8 @@ ENTRIES = Table(
             "The concept's id; where datasets gloss one id in two ways, later tables use one",
         )
     }
-    | {"form": (String, "As transcribed"), "segments": (String, "As segmented, separated by spaces")}
+    | {"form": (String, "As transcribed")}
+    | _SEGMENTS
     | _COGNATE_SETS,
     ("dataset",),
 )
@@ -86,7 +93,9 @@ TYPOLOGY = Table(
     "Grambank value of 0 or 1",
     _GLOTTOCODE | {"feature": (String, "Grambank's feature id"), "value": (Int8, "0 or 1")},
 )
-EVALUATED = Table("evaluated", "entry that characters are built from", _DATASET | _WORD | _COGNATE_SETS)
+EVALUATED = Table(
+    "evaluated", "entry that characters are built from", _DATASET | _WORD | _SEGMENTS | _COGNATE_SETS
+)
 CORE_CONCEPTS = Table("core_concepts", "concept that language distances are measured on", _CONCEPT)
 CORE_WORDS = Table(
     "core_words", "entry for a core concept", _WORD | {"evaluated": (Boolean, "Whether its language is")}
@@ -123,7 +132,16 @@ CALIBRATIONS = Table(
 ALIGNMENTS = Table(
     "alignments",
     "aligned word",
-    _METHOD | _WORD | {"alignment": (String, "A letter per column, with `-` for a gap")},
+    _METHOD
+    | _WORD
+    | {"alignment": (String, "A letter per column, with `-` for a gap; `default` aligns each set apart")}
+    | _GROUP
+    | {
+        "cognate_set": (Int64, "For `default`, the inferred set; ids are unique in the run"),
+        "dataset": (String, "For `default`, the word's dataset"),
+        "tokens": (String, "For `default`, the word's own segments"),
+        "aligned_tokens": (String, "For `default`, those segments with the alignment's gaps"),
+    },
     ("method",),
 )
 CLUSTERS = Table(
@@ -138,18 +156,19 @@ CHARACTERS = Table(
     _METHOD
     | _CONCEPT
     | {
-        "character": (Int32, "Its place among the concept's characters, counted from 0"),
+        "character": (Int32, "Its place among the concept's characters, in its group, counted from 0"),
         "kind": (String, "`presence`, `sound`, `cognate` or `cluster`"),
-        "column": (Int32, "The alignment's column, counted from 1; `default` counts on in any second one"),
-        "sound": (String, "The ASJP class"),
+        "column": (Int32, "The alignment's column, counted from 1"),
+        "sound": (String, "The ASJP class, or `-` for a gap"),
         "cluster": (String, "The cognate set or cluster"),
         "states": (String, "`0`, `1` or `?` for each language, by its position in the subset `full`"),
-    },
+    }
+    | _GROUP,
     ("method",),
 )
 MATRICES = Table(
     "matrices",
-    "row of a subset's matrix",
+    "row of a subset's matrix; for `default`, of its largest group's",
     _CASE
     | _GLOTTOCODE
     | {

@@ -15,9 +15,12 @@ TIE_TOLERANCE = 1e-10
 _SCAN_ALL = 96
 
 
-def upgma(names: Sequence[str], distances: ArrayLike) -> Tree:
-    """The rooted average-linkage tree; each node lies at half the distance between its two groups."""
-    return _linkage(names, distances, complete=False)
+def upgma(names: Sequence[str], distances: ArrayLike, sizes: Sequence[int] | None = None) -> Tree:
+    """The rooted average-linkage tree; each node lies at half the distance between its two groups.
+
+    A leaf may stand for several: `sizes` says for how many.
+    """
+    return _linkage(names, distances, complete=False, leaf_sizes=sizes)
 
 
 def complete_linkage(names: Sequence[str], distances: ArrayLike) -> Tree:
@@ -26,13 +29,14 @@ def complete_linkage(names: Sequence[str], distances: ArrayLike) -> Tree:
 
 
 def neighbour_joining(
-    names: Sequence[str], distances: ArrayLike, rng: np.random.Generator | None = None
+    names: Sequence[str], distances: ArrayLike, rng: np.random.Generator | None = None, by_size: bool = False
 ) -> Tree:
     """The unrooted neighbour-joining tree. Negative branch lengths become 0.
 
-    Ties are broken by position in the matrix, or at random if `rng` is given.
+    Ties are broken by position in the matrix, or at random if `rng` is given. `by_size` gives every leaf
+    the same say in its cluster's distances, which averages out more noise (Gascuel's unweighted form).
     """
-    joining = Joining(names, distances)
+    joining = Joining(names, distances, by_size)
     while joining.clusters > 3:
         pairs = joining.best_pairs()
         joining.join(*pairs[0 if rng is None or len(pairs) == 1 else rng.integers(len(pairs))])
@@ -47,7 +51,7 @@ class Joining:
     unread. The result is exact, and the usual cost is far below cubic.
     """
 
-    def __init__(self, names: Sequence[str], distances: ArrayLike) -> None:
+    def __init__(self, names: Sequence[str], distances: ArrayLike, by_size: bool = False) -> None:
         self.names, self.clusters = names, len(names)
         self._distances = _checked(names, distances)
         self._tolerance = TIE_TOLERANCE * max(self._distances.max(), -self._distances.min())
@@ -58,6 +62,7 @@ class Joining:
         self.nodes = list(range(len(names)))
         self.parents = [-1] * len(names)
         self._lengths = [0.0] * len(names)
+        self._sizes, self._by_size = [1] * len(names), by_size
 
     def copy(self) -> "Joining":
         twin = copy.copy(self)
@@ -95,12 +100,19 @@ class Joining:
         distances, sums = self._distances[:count, :count], self._sums[:count]
         apart = distances[first, second]
         lean = (sums[first] - sums[second]) / (count - 2)
+        one, other = (self._sizes[self.nodes[row]] for row in (first, second))
+        self._sizes.append(one + other)
         self._add_node([first, second], [(apart + lean) / 2, (apart - lean) / 2])
         offsets = sums / (count - 2)
 
         merged = (distances[first] + distances[second] - apart) / 2
         merged[first] = merged[second] = 0
         sums -= merged + apart
+        if self._by_size and one != other:
+            shift = (distances[first] - distances[second] - lean) * ((one - other) / (one + other) / 2)
+            shift[first] = shift[second] = 0
+            merged += shift
+            sums += shift
         sums[first] = merged.sum()
         merged[first] = np.inf
         distances[first] = distances[:, first] = merged
@@ -134,11 +146,13 @@ class Joining:
         self._lengths.append(0.0)
 
 
-def _linkage(names: Sequence[str], given: ArrayLike, complete: bool) -> Tree:
+def _linkage(
+    names: Sequence[str], given: ArrayLike, complete: bool, leaf_sizes: Sequence[int] | None = None
+) -> Tree:
     """Follow nearest neighbours until two are each other's nearest, and merge those: quadratic time."""
     distances, count = _checked(names, given), len(names)
     np.fill_diagonal(distances, np.inf)
-    nodes, sizes = list(range(count)), [1] * count
+    nodes, sizes = list(range(count)), list(leaf_sizes or [1] * count)
     parents, heights = np.full(2 * count - 1, -1), np.zeros(2 * count - 1)
     chain: list[int] = []
     for node in range(count, 2 * count - 1):

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
 
 
-def root_at_midpoint(tree: Tree) -> Tree:
+def root_at_midpoint(tree: TreeLike) -> Tree:
     """Root halfway along the longest path between two leaves. A branch of unknown length counts as 1."""
+    tree = as_tree(tree)
     if len(tree.leaves) < 2:
         return tree
     parents, lengths = tree.parents.tolist(), np.nan_to_num(tree.lengths, nan=1.0).clip(min=0).tolist()
@@ -27,18 +29,19 @@ def root_at_midpoint(tree: Tree) -> Tree:
     while remaining > lengths[node] and parents[node] != tree.root:
         remaining -= lengths[node]
         node = parents[node]
-    return _root_above(tree, node, min(1.0, remaining / lengths[node]) if lengths[node] else 0.5)
+    return root_above(tree, node, min(1.0, remaining / lengths[node]) if lengths[node] else 0.5)
 
 
-def root_on_outgroup(tree: Tree, names: str | Iterable[str]) -> Tree:
+def root_on_outgroup(tree: TreeLike, names: str | Iterable[str]) -> Tree:
     """Root in the middle of the branch that separates these leaves from all others."""
+    tree = as_tree(tree)
     outgroup = [names] if isinstance(names, str) else list(dict.fromkeys(names))
     check_outgroup(tree.leaves, outgroup)
     mask = sum(1 << tree.leaves.index(name) for name in outgroup)
     sides = (mask, mask ^ ((1 << len(tree.leaves)) - 1))
     for node, clade in enumerate(tree.clades()):
         if clade in sides:
-            return _root_above(tree, node, None)
+            return root_above(tree, node, None)
     raise LexiphyloError(f"no branch separates {some_of(outgroup)} from the rest; root on just one of them")
 
 
@@ -51,7 +54,7 @@ def check_outgroup(languages: Iterable[str], outgroup: list[str]) -> None:
         raise LexiphyloError("an outgroup needs at least one language, and must leave one over")
 
 
-def _root_above(tree: Tree, node: int, share: float | None) -> Tree:
+def root_above(tree: Tree, node: int, share: float | None) -> Tree:
     """Root on the branch above `node`, at this share of the way up, or else in its middle."""
     parents = [*tree.parents.tolist(), -1]
     lengths, support = np.append(tree.lengths, np.nan), np.append(tree.support, np.nan)

@@ -1,6 +1,7 @@
 """What differs between two results of a job."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,8 @@ from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.tree import Tree
 from lexiphylo.workflow.results import Run
 
+#: Weaker branches come and go with any change of the data.
+_SUPPORTED = 0.7
 _CASE = ["method", "subset"]
 _SCORES = ("gqd", "aic", "difficulty")
 
@@ -99,7 +102,7 @@ def _side_by_side(before: pl.DataFrame, after: pl.DataFrame, how: Any) -> list[d
 
 
 def _clade_changes(before: Tree, after: Tree) -> dict[str, list[Any]]:
-    """Compared on the languages of both trees. A clade is the smaller side of an inner branch."""
+    """Compared on the languages of both trees. A clade is the smaller side of a supported branch."""
     shared = sorted(set(before.leaves) & set(after.leaves))
     if len(shared) < 4:
         return {}
@@ -108,5 +111,12 @@ def _clade_changes(before: Tree, after: Tree) -> dict[str, list[Any]]:
         inside = side.bit_count() <= len(shared) / 2
         return [name for leaf, name in enumerate(shared) if bool(side >> leaf & 1) == inside]
 
-    splits = _membership(before.select(shared).splits(), after.select(shared).splits())
-    return {action: sorted(map(members, sides)) for action, sides in splits.items()}
+    old, new = before.select(shared), after.select(shared)
+    changed = {"added": _supported(new) - old.splits(), "removed": _supported(old) - new.splits()}
+    return {action: sorted(map(members, sides)) for action, sides in changed.items()}
+
+
+def _supported(tree: Tree) -> set[int]:
+    everything = (1 << len(tree.leaves)) - 1
+    clades = compress(tree.clades(), tree.support >= _SUPPORTED)
+    return tree.splits().intersection(clade ^ everything if clade & 1 else clade for clade in clades)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from lexiphylo.characters.method import method_names
+from lexiphylo.characters.method import DEFAULT, method_names
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.kernels.identity import PACKAGE
 from lexiphylo.workflow.cluster.settings import ClusterSettings
@@ -77,7 +77,11 @@ class InferenceSettings(Settings):
     engine: Literal["native", "raxml-ng"] = "native"
     """The program that searches and scores."""
     guided: bool = True
-    """Whether searches lean towards the method's guide tree. Only `default` has one, from 130 languages."""
+    """Whether `default` joins languages by likeness. If not, it takes each group's likeliest tree."""
+    one_family: bool = False
+    """Whether `default` takes the languages to be related, and does not test that."""
+    bootstrap: int = Field(default=100, ge=0, le=10_000)
+    """Replicates for the support of `default`'s branches."""
     searches: int | None = Field(default=None, ge=1, le=1000)
     """Searches per tree, from parsimony and random starts in turn. If not given, until they agree."""
     threads: int = Field(default=1, ge=1)
@@ -107,6 +111,11 @@ class Job(Settings):
         if unknown := set(methods).difference(method_names()):
             raise ValueError(f"unknown method {min(unknown)!r}; choose from {', '.join(method_names())}")
         return sorted(set(methods))
+
+    @property
+    def searched_methods(self) -> list[str]:
+        """Those that code concept by concept, and search each subset's matrix."""
+        return [method for method in self.methods if method != DEFAULT]
 
     def recorded(self) -> dict[str, Any]:
         """The settings that a run keeps. It is made to be passed on, so the cluster and folders stay out."""

@@ -2,13 +2,9 @@
 
 from pathlib import Path
 
-from lexiphylo.characters.files.nexus import format_nexus
-from lexiphylo.characters.files.phylip import format_phylip
-from lexiphylo.characters.method import search_guide
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.folder import check_folder, foreign_files, recorded_files, write_folder
-from lexiphylo.tables.lexical import CALIBRATIONS, LANGUOIDS, TREES
-from lexiphylo.trees.names import quote_name
+from lexiphylo.tables.lexical import LANGUOIDS, TREES
 from lexiphylo.workflow.manifest import MANIFEST
 from lexiphylo.workflow.results import Run, open_run
 from lexiphylo.workflow.store import Part, Store
@@ -26,8 +22,8 @@ def write_report(run: Run | str | Path, out: str | Path | None = None) -> str:
     if out is None and run.is_published() and _PAGE in run.store.names(_REPORT):
         raise LexiphyloError(f"{run.store.url} is published, and never changes; draw elsewhere with --out")
     files = render_report(run)
-    for method, newick in run.read(TREES, ["method", "newick"], subset="full").rows():
-        files[f"trees/{method}.nwk"] = f"{newick}\n".encode()
+    for method in run.read(TREES, ["method"], subset="full")["method"]:
+        files[f"trees/{method}.nwk"] = f"{run.grouped_tree(method).newick}\n".encode()
     if out is None:
         _keep_unrecorded_report(run.store)
     place = run.store.below(_REPORT) if out is None else Store.at(out)
@@ -76,33 +72,3 @@ def _keep_unrecorded_report(store: Store) -> None:
         drawn = [name for name in folder.sizes() if name.startswith(("tables/", "figures/", "trees/"))]
         for name in [*drawn, _PAGE]:
             store.move(f"{_REPORT}/{name}", f"{kept}/{name}")
-
-
-def export(
-    run: Run | str | Path, out: str | Path, method: str | None = None, subset: str = "full"
-) -> list[Path]:
-    """Write a subset's tree (Newick, NEXUS) and matrix (NEXUS, PHYLIP), for one method or all.
-
-    A method's guide tree, if its searches have one, comes last.
-    """
-    run = run if isinstance(run, Run) else open_run(run)
-    methods = [method] if method else run.manifest["settings"]["methods"]
-    files = {name: text for each in methods for name, text in _exported(run, each, subset).items()}
-    write_folder(Path(out), {name: text.encode() for name, text in files.items()}, "export")
-    return [Path(out, name) for name in files]
-
-
-def _exported(run: Run, method: str, subset: str) -> dict[str, str]:
-    tree, matrix = run.tree(method, subset), run.matrix(method, subset)
-    labels = " ".join(map(quote_name, tree.leaves))
-    taxa = f"BEGIN TAXA;\nDIMENSIONS NTAX={len(tree.leaves)};\nTAXLABELS {labels};"
-    trees = f"BEGIN TREES;\nTREE {quote_name(method)} = [&U] {tree.newick}"
-    files = {
-        f"{method}-{subset}.nwk": f"{tree.newick}\n",
-        f"{method}-{subset}.tree.nex": f"#NEXUS\n{taxa}\nEND;\n{trees}\nEND;\n",
-        f"{method}-{subset}.nex": format_nexus(matrix),
-        f"{method}-{subset}.phy": format_phylip(matrix)[0],
-    }
-    if guide := search_guide(run.read(CALIBRATIONS, method=method)):
-        files[f"{method}-guide.nwk"] = f"{guide.newick}\n"
-    return files

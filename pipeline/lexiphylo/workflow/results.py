@@ -10,12 +10,16 @@ from typing import Any
 
 import polars as pl
 
+from lexiphylo.characters.method import DEFAULT
 from lexiphylo.errors import LexiphyloError
+from lexiphylo.inference.forest import Forest
 from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.tables.groups import GROUP_ORDER, GROUP_TREES, GROUPS, REPLICATES
 from lexiphylo.tables.lexical import CHARACTERS, EVALUATIONS, SUBSETS, TREES
 from lexiphylo.tables.table import Table, all_tables
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.tree import Tree
+from lexiphylo.workflow.forests import stored_forest
 from lexiphylo.workflow.manifest import MANIFEST, listed_parts, read_manifest
 from lexiphylo.workflow.receipts import receipted_hashes
 from lexiphylo.workflow.states import characters_to_matrix, subset_matrix
@@ -81,14 +85,32 @@ class Run:
         return means.sort("method", pl.col("kind").cast(pl.Enum(["full", "sample", "family"])))
 
     def tree(self, method: str, subset: str = "full") -> Tree:
-        """The best tree of a method and subset."""
+        """The best tree of a method and subset, fully resolved, as it is scored."""
         return parse_newick(self._required(TREES, method=method, subset=subset)["newick"].item())
 
+    def grouped_tree(self, method: str = DEFAULT, subset: str = "full") -> Tree:
+        """The tree to show or pass on: where the method found unrelated groups, they meet at its root."""
+        row = self._required(TREES, method=method, subset=subset)
+        return parse_newick(row["grouped_newick"].item() or row["newick"].item())
+
+    def languages(self, subset: str = "full") -> list[str]:
+        """Those of a subset, or of one of `default`'s groups, such as `group-1`."""
+        if len(members := self.read(GROUPS).filter(pl.format("group-{}", "group") == subset)):
+            return members["glottocode"].to_list()
+        return self._required(SUBSETS, subset=subset)["glottocode"].to_list()
+
+    def forest(self) -> Forest:
+        """The groups of `default`, with their trees and replicates."""
+        order = self._required(GROUP_ORDER, method=DEFAULT)
+        return stored_forest(order, self._required(GROUP_TREES, method=DEFAULT), self.read(REPLICATES))
+
     def matrix(self, method: str, subset: str = "full") -> CharacterMatrix:
-        """The matrix that a method and subset's trees are inferred from, with labelled columns."""
-        everyone, chosen = (self._required(SUBSETS, subset=name)["glottocode"] for name in ("full", subset))
-        matrix = characters_to_matrix(self._required(CHARACTERS, method=method), everyone.to_list())
-        return subset_matrix(matrix, chosen.to_list())
+        """A method's characters for a subset or group, with labelled columns."""
+        chosen, characters = self.languages(subset), self._required(CHARACTERS, method=method)
+        if not characters["group"].has_nulls():
+            groups = self.read(GROUPS).filter(pl.col("glottocode").is_in(chosen))
+            characters = characters.join(groups, "group", "semi")
+        return subset_matrix(characters_to_matrix(characters, self.languages()), chosen)
 
     def _required(self, table: Table, **partition: str) -> pl.DataFrame:
         if (rows := self.read(table, **partition)).is_empty():

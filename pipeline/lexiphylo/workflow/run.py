@@ -19,24 +19,24 @@ from lexiphylo.workflow.publish import check_report, remove_report, write_report
 from lexiphylo.workflow.receipts import RECEIPTS
 from lexiphylo.workflow.results import CHANGES, Run, open_run
 from lexiphylo.workflow.sources import Inputs, find_inputs
-from lexiphylo.workflow.stages import coding, ingest, pairs, search, select, syntax, training
+from lexiphylo.workflow.stages import coding, groups, ingest, pairs, search, select, syntax, training
 from lexiphylo.workflow.store import Store
 from lexiphylo.workflow.study import Study, failure_summary
 from lexiphylo.workflow.tasks import OWNER
 
 #: A stage that the job does not need plans no tasks. The report follows the last one.
-STAGES: dict[str, Callable[[Study], None]] = {
-    "ingest": ingest.ingest,
-    "select": select.select,
-    "distances": pairs.distances,
-    "pairs": pairs.pairs,
-    "train": training.train,
-    "calibrate": training.calibrate,
-    "characters": coding.characters,
-    "matrices": coding.matrices,
-    "search": search.search,
-    "evaluate": search.evaluate,
-    "syntax": syntax.syntax,
+STAGES: dict[str, list[Callable[[Study], None]]] = {
+    "ingest": [ingest.ingest],
+    "select": [select.select],
+    "distances": [pairs.distances],
+    "pairs": [pairs.pairs],
+    "train": [training.train],
+    "calibrate": [training.calibrate, groups.relate],
+    "characters": [coding.characters, groups.compare],
+    "matrices": [coding.matrices],
+    "search": [groups.grow, search.search],
+    "evaluate": [search.evaluate],
+    "syntax": [syntax.syntax],
 }
 
 
@@ -113,17 +113,21 @@ def _head_start(study: Study) -> None:
     if untrained and untrained != study.job.methods:
         with study.ahead(untrained):
             for name in ("train", "calibrate", "characters", "matrices"):
-                with study.stage(name):
-                    STAGES[name](study)
+                _run_stage(study, name)
             search.begin_full_searches(study)
+
+
+def _run_stage(study: Study, name: str) -> None:
+    with study.stage(name):
+        for step in STAGES[name]:
+            step(study)
 
 
 def _run_stages(study: Study, until: str | None) -> None:
     study.save()
     study.store.put(OWNER, study.manifest["fingerprint"].encode())
-    for name, stage in STAGES.items():
-        with study.stage(name):
-            stage(study)
+    for name in STAGES:
+        _run_stage(study, name)
         if name == until:
             break
         if name == "select" and until not in STAGES:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from lexiphylo.characters.assemble import join_codings
+from lexiphylo.characters.assemble import matrix_of
 from lexiphylo.characters.files.rows import format_states
 from lexiphylo.characters.method import CHARACTERS, Coding
 from lexiphylo.matrix import MISSING, CharacterMatrix
@@ -44,12 +44,10 @@ def rows_to_matrix(rows: pl.DataFrame) -> CharacterMatrix:
 
 def characters_to_matrix(characters: pl.DataFrame, languages: Sequence[str]) -> CharacterMatrix:
     """One method's rows of the `characters` table, as a matrix ordered by concept and character."""
-    concepts = characters.sort("concept", "character").partition_by("concept")
-    codings = {
-        rows["concept"][0]: Coding(rows.select(CHARACTERS.names()), decode_states(rows["states"]).T)
-        for rows in concepts
-    }
-    return join_codings(languages, codings)
+    rows = characters.sort("concept", "group", "character")
+    coding = Coding(rows.select("concept", *CHARACTERS), decode_states(rows["states"]).T)
+    # Only `default` codes by group, and only its matrices declare that no character is 0 everywhere.
+    return matrix_of(languages, [coding], ascertained=not rows["group"].has_nulls())
 
 
 def subset_matrix(whole: CharacterMatrix, languages: Sequence[str]) -> CharacterMatrix:

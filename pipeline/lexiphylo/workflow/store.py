@@ -49,7 +49,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Output:
-    """Rows for one file of a table. Columns that the file does not hold are dropped."""
+    """Rows for one file of a table. Columns that the file does not hold are dropped, and absent ones null."""
 
     table: Table
     frame: pl.DataFrame
@@ -215,7 +215,8 @@ class Store:
 
     def write(self, output: Output) -> Part:
         schema, buffer = output.table.file_schema, io.BytesIO()
-        frame = output.frame.select(schema.names()).cast(schema).rechunk()
+        absent = {name: None for name in schema if name not in output.frame}
+        frame = output.frame.with_columns(**absent).select(schema.names()).cast(schema).rechunk()
         # A fixed row group size keeps the bytes, and so the hash, the same for any number of threads.
         frame.write_parquet(buffer, compression_level=1, row_group_size=2**20)
         content = buffer.getvalue()

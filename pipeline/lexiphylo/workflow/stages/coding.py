@@ -29,7 +29,7 @@ from lexiphylo.workflow.tasks import Task
 
 def characters(study: Study) -> None:
     tasks = []
-    for method in study.job.methods:
+    for method in study.job.searched_methods:
         shared = {
             "method": method,
             "model": study.parts(MODELS, method=method),
@@ -75,11 +75,11 @@ def matrices(study: Study) -> None:
     full = study.parts(SUBSETS, subset="full")
     subsets = [part for part in study.parts(SUBSETS) if study.job.subsets.full or part not in full]
     tasks = []
-    for method in study.job.methods:
+    for method in study.job.searched_methods:
         inputs = {"method": method, "columns": study.parts(CHARACTERS, method=method), "full": full}
         tasks.append(Task(method, _cut_matrices, inputs | {"subsets": subsets}, memory=2**31))
     study.compute(tasks)
-    for method in study.job.methods:
+    for method in study.job.searched_methods:
         if lacking := len(subsets) - len(study.parts(MATRICES, method=method)):
             study.progress.say(f"{method}: no tree for {lacking} subsets with data for under four languages")
 

@@ -7,17 +7,15 @@ from typing import Any, cast
 
 import polars as pl
 
-from lexiphylo.characters.method import SEARCH_GUIDE, search_guide
 from lexiphylo.evaluation.difficulty import distinct_rows, predict_difficulty
 from lexiphylo.evaluation.quartets import gqd
 from lexiphylo.inference.engine import search_memory, start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.guided import GuidedEngine
 from lexiphylo.inference.infer import MOST_SEARCHES, searches_agree
+from lexiphylo.inference.model import Model
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
-    CALIBRATIONS,
     DIFFICULTIES,
     EVALUATIONS,
     LANGUOIDS,
@@ -82,32 +80,31 @@ def begin_full_searches(study: Study) -> None:
 def search(study: Study) -> None:
     wanted, matrices, memory = study.job.inference.searches, study.parts(MATRICES), _memory_by_case(study)
     first = wanted or 2
-    tasks = [_search_task(study, matrix, number, memory) for matrix in matrices for number in range(first)]
+    searched = [matrix for matrix in matrices if _case(matrix) in memory]
+    tasks = [_search_task(study, matrix, number, memory) for matrix in searched for number in range(first)]
     # Difficulty needs no tree, and its short tasks keep workers busy while the last searches end.
     for matrix in matrices:
         inputs = {"matrix": matrix, "seed": derive_seed(study.job.seed, "difficulty", _case(matrix))}
         tasks.append(Task(f"{_case(matrix)}/difficulty", _difficulty, inputs, cost=matrix.size / 100))
     study.compute(tasks, independent=True)
-    undecided = set() if wanted else set(matrices)
+    undecided = set() if wanted else set(searched)
     for number in range(first, MOST_SEARCHES):
         undecided = {each for each in _unfailed(study) if each in undecided and not _agreed(study, each)}
         study.compute([_search_task(study, matrix, number, memory) for matrix in undecided], independent=True)
 
 
 def _agreed(study: Study, matrix: Part) -> bool:
-    rows = study.store.read(SEARCHES, study.parts(SEARCHES, **partition_of(matrix.path))).sort("search")
+    rows = study.store.read(SEARCHES, study.parts(SEARCHES, **partition_of(matrix.path)))
     fits = rows.select("newick", "log_likelihood", "alpha", "frequency").rows()
-    return searches_agree([Fit(parse_newick(newick), *numbers) for newick, *numbers in fits])
+    return searches_agree([Fit(parse_newick(newick), found, Model(*model)) for newick, found, *model in fits])
 
 
 def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]) -> Task:
     settings, seed = study.job.inference, derive_seed(study.job.seed, "search", _case(matrix), number)
-    calibration = study.parts(CALIBRATIONS, method=partition_of(matrix.path)["method"])
-    guide = tuple(part for part in calibration if settings.guided and part.name == SEARCH_GUIDE)
     return Task(
         f"{_case(matrix)}/search-{number:03}",
         _search,
-        {"matrix": matrix, "number": number, "seed": seed, "engine": settings.engine, "guide": guide},
+        {"matrix": matrix, "number": number, "seed": seed, "engine": settings.engine},
         program=_program_version(study),
         extras={"threads": settings.threads},
         memory=memory[_case(matrix)],
@@ -116,14 +113,11 @@ def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]
 
 
 def _search(
-    store: Store, matrix: Part, number: int, seed: int, engine: str, guide: Parts, threads: int
+    store: Store, matrix: Part, number: int, seed: int, engine: str, threads: int
 ) -> Iterator[Output]:
-    name = identity([matrix, number, seed, guide, engine, function_identity(__name__, _search.__name__)])
+    name = identity([matrix, number, seed, engine, function_identity(__name__, _search.__name__)])
     checkpoint, start = _StoredCheckpoint(store, f"_checkpoints/{name}"), start_of(number)
-    searcher = get_engine(engine)
-    if tree := search_guide(store.read(CALIBRATIONS, guide)):
-        searcher = GuidedEngine(searcher, tree)
-    fit = searcher.search(load_matrix(store, (matrix,)), start, seed, threads, checkpoint)
+    fit = get_engine(engine).search(load_matrix(store, (matrix,)), start, seed, threads, checkpoint)
     row = {"search": number, "start": start, "seed": seed, "engine": engine, "newick": fit.tree.newick}
     model = {"log_likelihood": fit.log_likelihood, "alpha": fit.alpha, "frequency": fit.frequency}
     yield Output(SEARCHES, pl.DataFrame([row | model]), partition_of(matrix.path), f"search-{number:03}")

@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from lexiphylo.alignment.learning import PARAMETERS
-from lexiphylo.characters.method import SEARCH_GUIDE, get_method
+from lexiphylo.characters.method import get_method
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import CALIBRATIONS, CORE_WORDS, EVALUATED, MODELS, VOCABULARY, WORD_PAIRS
 from lexiphylo.workflow.stages.loading import Parts, load_words, method_code
@@ -96,7 +96,7 @@ def _train(
 def calibrate(study: Study) -> None:
     core = tuple(part for part in study.parts(CORE_WORDS) if part.name.startswith(EVALUATED_GROUP))
     tasks = []
-    for name in study.job.methods:
+    for name in study.job.searched_methods:
         inputs = {
             "method": name,
             "model": study.parts(MODELS, method=name),
@@ -112,8 +112,4 @@ def _calibrate(
 ) -> Iterator[Output]:
     parameters = store.read(MODELS, model, PARAMETERS.names())
     found = get_method(method).calibrate(parameters, _StoredWords(store, evaluated, core), spread, seed)
-    # In a file of its own, so that searches depend on nothing else of the calibration.
-    guides_search = pl.col("second").eq_missing(SEARCH_GUIDE)
-    yield Output(CALIBRATIONS, found.filter(~guides_search), {"method": method})
-    if len(guide := found.filter(guides_search)):
-        yield Output(CALIBRATIONS, guide, {"method": method}, SEARCH_GUIDE)
+    yield Output(CALIBRATIONS, found, {"method": method})

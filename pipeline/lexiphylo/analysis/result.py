@@ -1,0 +1,142 @@
+"""Everything found for one word list, and the files that hold it."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lexiphylo.analysis.comparison import Compared
+from lexiphylo.analysis.edictor import format_cognates
+from lexiphylo.analysis.evidence import EVIDENCE_FILES, Evidence
+from lexiphylo.analysis.recipe import Group
+from lexiphylo.analysis.steps import Alignments
+from lexiphylo.characters.files.exchange import EXCHANGE_FILES, exchange_files
+from lexiphylo.folder import write_folder
+from lexiphylo.inference.fit import Fit
+from lexiphylo.inference.forest import Forest
+from lexiphylo.inference.likeness_tree import FARTHEST
+from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.report.drawing import tree_svg, tree_text
+from lexiphylo.spreadsheet import format_csv
+from lexiphylo.trees.lengths import Square
+from lexiphylo.trees.tree import Tree
+from lexiphylo.wordlist.wordlist import Wordlist
+
+FILES = (
+    *EXCHANGE_FILES,
+    *EVIDENCE_FILES,
+    *("tree.svg", "groups.csv", "alignments.tsv", "alignments.parquet", "rejected.csv", "account.csv"),
+    "report.html",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """`gqd` is that of the resolved tree, and None unless Glottolog could be compared with."""
+
+    wordlist: Wordlist
+    model: pl.DataFrame
+    compared: Compared
+    families: list[Group]
+    forest: Forest
+    gqd: float | None
+    provenance: dict[str, str]
+
+    @property
+    def groups(self) -> list[list[str]]:
+        """The lists of related languages, largest first."""
+        return self.forest.groups
+
+    @property
+    def tree(self) -> Tree:
+        """Rooted, with support. Several groups meet at one unresolved root."""
+        return self.forest.tree
+
+    @property
+    def resolved_tree(self) -> Tree:
+        """Binary, with the groups joined by what slight resemblance they have. It is for scoring."""
+        return self.forest.resolved
+
+    @property
+    def newick(self) -> str:
+        return self.tree.newick
+
+    @property
+    def matrix(self) -> CharacterMatrix:
+        return self.compared.matrix
+
+    @cached_property
+    def alignments(self) -> Alignments:
+        return Alignments.of(self.compared.words)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.tree, self.compared.words)
+
+    @cached_property
+    def fit(self) -> Fit | None:
+        """That of the largest group's characters on its tree, if it has three languages."""
+        from lexiphylo.inference.infer import score
+
+        largest = self.families[0]
+        return score(largest.matrix, largest.tree) if len(largest.languages) >= 3 else None
+
+    @cached_property
+    def distances(self) -> Square:
+        """Between every two languages, in the order of the tree's leaves."""
+        square = np.full((len(self.tree.leaves),) * 2, FARTHEST)
+        for group in self.families:
+            rows = [self.tree.leaves.index(name) for name in group.languages]
+            square[np.ix_(rows, rows)] = group.likeness.distances(group.likeness.mean())
+        return square
+
+    def report(self) -> str:
+        """The report, as one self-contained HTML page."""
+        from lexiphylo.report.wordlist import wordlist_report
+
+        return wordlist_report(
+            title=self.wordlist.name,
+            tree=self.tree,
+            alignments=self.alignments.frame,
+            model=self.model,
+            rejected=self.wordlist.rejected,
+            provenance=self.provenance,
+            gqd=self.gqd,
+        )
+
+    def save(self, out: str | Path) -> None:
+        """Write `FILES` into a folder, replacing only the unedited files of an earlier call."""
+        self.alignments.frame.write_parquet(parquet := io.BytesIO())
+        groups = self.compared.words.select("language", "group").unique().sort("group", "language")
+        texts = exchange_files(self.tree, self.matrix, self.distances, self.forest.whole_replicates()) | {
+            "tree.svg": self._picture(),
+            "groups.csv": format_csv(
+                groups.with_columns(thin=pl.col("language").is_in(self.compared.kinship.thin))
+            ),
+            "alignments.tsv": format_cognates(self.alignments.frame),
+            "rejected.csv": format_csv(self.wordlist.rejected),
+            "account.csv": format_csv(self.wordlist.account),
+            "report.html": self.report(),
+        }
+        files = {name: text.encode() for name, text in (texts | self.evidence.files()).items()}
+        write_folder(
+            Path(out), dict.fromkeys(FILES) | files | {"alignments.parquet": parquet.getvalue()}, "tree"
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([tree_text(self.tree), *self._verdict()])
+
+    def _repr_html_(self) -> str:
+        lines = [*self.wordlist.summary(), self.provenance["Cognates"], *self._verdict()]
+        return self._picture() + "".join(f"<p>{escape(line)}</p>" for line in lines)
+
+    def _picture(self) -> str:
+        return tree_svg(self.tree, unit="lexical distance")
+
+    def _verdict(self) -> list[str]:
+        lines = [self.provenance["Relatedness"]] * (len(self.groups) > 1)
+        return lines if self.gqd is None else [*lines, f"GQD to Glottolog: {self.gqd:.3f}"]

@@ -1,0 +1,160 @@
+"""Which languages resemble each other more than chance allows, and the groups that they fall into."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lexiphylo.alignment.hmm.model import PairHMM
+from lexiphylo.alignment.learning import Spread
+from lexiphylo.alignment.likeness import (
+    Indices,
+    Singles,
+    chance_counts,
+    chance_likeness,
+    concepts_of,
+    coverage,
+    language_likeness,
+    mean_chance,
+    mismatches,
+    word_likeness,
+)
+from lexiphylo.trees.clustering import upgma
+from lexiphylo.trees.tree import Tree
+from lexiphylo.trees.walks import Square, walk_overlaps
+
+#: A language needs this many concepts, or half as many as most have, and two must share as many.
+LEAST_CONCEPTS = 10
+#: Groups merge from this score on, beyond the best that chance is expected to give among all the languages.
+MARGIN = 0.9
+#: Added to each standard deviation, since all languages may have the same word.
+_LEAST_SPREAD = 0.02
+#: Each task returns squares of all languages, so there is only one for every so many.
+_LANGUAGES_PER_TASK = 400
+
+
+@dataclass(frozen=True)
+class Kinship:
+    """Groups of related languages, largest first. The `thin` ones have too few words, and stand alone.
+
+    `order` joins the groups, each named by its first language, by what slight resemblance they have.
+    """
+
+    groups: list[list[str]]
+    order: Tree
+    thin: list[str]
+
+
+class _Sums(NamedTuple):
+    likeness: Singles
+    #: Of standard scores within each concept, by which a word that many families have counts for little.
+    salience: Singles
+    chance: Singles
+    chance_squares: Singles
+
+
+def find_groups(
+    model: PairHMM,
+    words: Callable[[], pl.DataFrame],
+    *,
+    known: Iterable[Sequence[str]] = (),
+    spread: Spread = map,
+) -> Kinship:
+    """Test the languages of `words()`, which must pickle. Each list of `known` relatives is not parted."""
+    sizes = dict(words().group_by("language").agg(pl.col("concept").n_unique()).sort("language").rows())
+    least = least_concepts(list(sizes.values()))
+    tested, thin = ([name for name in sizes if (sizes[name] >= least) == wanted] for wanted in (True, False))
+    row_of = {name: row for row, name in enumerate(tested)}
+    declared = [rows for names in known if (rows := [row_of[name] for name in names if name in row_of])]
+    if any(len(rows) == len(tested) for rows in declared):
+        groups, apart = [np.arange(len(tested))], np.zeros((len(tested), len(tested)))
+    else:
+        scores, salience = resemblance(model, words, tested, least, spread)
+        apart = 1 - walk_overlaps(salience)
+        groups = group_languages(upgma(tested, apart), scores, MARGIN + math.sqrt(2 * math.log(len(tested))))
+    for rows in declared:
+        joined = [group for group in groups if np.isin(group, rows).any()]
+        groups = [group for group in groups if not np.isin(group, rows).any()] + [np.concatenate(joined)]
+    groups = sorted(map(np.sort, groups), key=lambda group: (-len(group), group[0]))
+    names = [[tested[row] for row in group] for group in groups] + [[name] for name in thin]
+    between = np.pad(_group_means(apart, groups), (0, len(thin)), constant_values=apart.max() + 1)
+    order = upgma([group[0] for group in names], between, [len(group) for group in names])
+    return Kinship(names, order, thin)
+
+
+def least_concepts(sizes: Sequence[int] | Singles) -> int:
+    """How many concepts make a comparison, given how many each language has."""
+    return min(LEAST_CONCEPTS, math.ceil(np.median(sizes) / 2))
+
+
+def resemblance(
+    model: PairHMM, words: Callable[[], pl.DataFrame], languages: list[str], least: int, spread: Spread = map
+) -> tuple[Singles, Singles]:
+    """For every two languages, their score and their salience.
+
+    The score is how many standard errors their synonyms are more alike than their other words.
+    """
+    has = coverage(concepts_of(words(), languages), len(languages))
+    tasks = 1 + len(languages) // _LANGUAGES_PER_TASK
+    parts = spread(partial(_sums, model, words, languages, tasks), range(tasks))
+    sums = _Sums(*(np.sum(terms, axis=0) for terms in zip(*parts, strict=True)))
+    shared, counts = has.T @ has, chance_counts(has, mismatches(*has.shape))
+    chance = mean_chance(sums.chance, counts)
+    scatter = sums.chance_squares - 2 * chance * sums.chance + counts * chance**2
+    variance = mean_chance(scatter, counts) + _LEAST_SPREAD**2
+    excess = (sums.likeness + sums.likeness.T) / (2 * shared.clip(min=1)) - chance
+    scores = excess / np.sqrt(variance * (1 / shared.clip(min=1) + 1 / (counts + counts.T + 1)))
+    salience = (sums.salience + sums.salience.T) / np.sqrt(shared.clip(min=1))
+    return np.where((shared >= least) & (counts + counts.T > 0), scores, 0), salience
+
+
+def _sums(
+    model: PairHMM, words: Callable[[], pl.DataFrame], languages: list[str], tasks: int, task: int
+) -> _Sums:
+    concepts, count = concepts_of(words(), languages), len(languages)
+    sums = _Sums(*np.zeros((4, count, count), dtype=np.float32))
+    for concept, has in zip(concepts[task::tasks], coverage(concepts[task::tasks], count), strict=True):
+        square = language_likeness(word_likeness(model, concept.forms), concept, concept, count)
+        sums.likeness[:] += square
+        square -= square.sum(axis=1, keepdims=True) / has.sum()
+        square *= has
+        square /= np.sqrt(np.einsum("ij,ij->i", square, square) / has.sum())[:, None] + _LEAST_SPREAD
+        sums.salience[:] += square
+    for square in chance_likeness(model, concepts, mismatches(len(concepts), count)[task::tasks], count):
+        sums.chance[:] += square
+        sums.chance_squares[:] += np.square(square, out=square)
+    return sums
+
+
+def group_languages(order: Tree, scores: Singles, threshold: float) -> list[Indices]:
+    """Climb the tree, and at each node merge the groups of its two sides that reach the threshold.
+
+    Two groups' score is that of a typical member's best partner on the other side. A median is not swayed
+    by the few members that have borrowed from each other.
+    """
+    below = {leaf: [np.array([leaf])] for leaf in range(len(order.leaves))}
+    for node in range(len(order.leaves), len(order.parents)):
+        groups, others = sorted((below.pop(child) for child in order.children[node]), key=len, reverse=True)
+        lone = []
+        for other in sorted(others, key=len, reverse=True):
+            near = scores[other].max(axis=0) >= threshold
+            found = [_linkage(scores[np.ix_(other, each)]) if near[each].any() else 0 for each in groups]
+            if max(found) >= threshold:
+                groups[np.argmax(found)] = np.append(groups[np.argmax(found)], other)
+            else:
+                lone.append(other)
+        below[node] = groups + lone
+    return below[order.root]
+
+
+def _linkage(scores: Singles) -> float:
+    return float(np.median(scores.max(axis=0)) + np.median(scores.max(axis=1))) / 2
+
+
+def _group_means(square: Square, groups: list[Indices]) -> Square:
+    rows = np.array([square[group].mean(axis=0) for group in groups])
+    return np.array([rows[:, group].mean(axis=1) for group in groups])
