@@ -102,7 +102,8 @@ class _Traits:
     @staticmethod
     def of(holders: pl.DataFrame, spans: _Spans) -> "_Traits":
         size, (trait, group, place) = spans.stops[-1], holders.select("trait", "group", "place").to_numpy().T
-        return _Traits(spans, size, trait * size + place, group, np.unique(group * size + place))
+        attested = pl.Series(group * size + place).sort().unique(maintain_order=True).to_numpy()
+        return _Traits(spans, size, trait * size + place, group, attested)
 
     def count(self, examples: Indices, nodes: Indices) -> pl.DataFrame:
         """For the trait of each of these holders and a node, the languages inside and outside."""
@@ -136,7 +137,7 @@ def _crossed(traits: _Traits, strongest: int | None) -> pl.DataFrame:
     inner = np.arange(traits.size, len(traits.spans.starts) - 1)
     starts, stops = traits.spans.starts[inner], traits.spans.stops[inner]
     found = [traits.count(inner[:0], inner[:0])]
-    for group in np.unique(traits.groups):
+    for group in np.unique(traits.groups[firsts]):
         sets = np.flatnonzero((traits.groups[firsts] == group) & (totals > 1))
         before = np.zeros((traits.size + 1, len(sets)), dtype=np.int32)
         for column, (first, total) in enumerate(zip(firsts[sets], totals[sets], strict=True)):

@@ -51,7 +51,8 @@ class Described(NamedTuple):
             counts[words.offsets[owners + 1]] - counts[1:],
         )
         start, end = np.log(factors.margins)
-        return Described(words.offsets, names, np.exp(np.stack([before @ start, after @ end], axis=1)))
+        margins = np.stack([before @ start, after @ end], axis=1).clip(-100, 100)
+        return Described(words.offsets, names, np.exp(margins))
 
 
 @functools.cache
