@@ -1,6 +1,6 @@
 """How right `tree` is on real families, and how little it claims on noise.
 
-python -m benchmarks.claims [families] [published] [draws] [noise] [strangers] [--half tuning|test] [--likelihood]
+python -m benchmarks.claims [families] [published] [draws] [noise] [strangers] [--half HALF] [--likelihood]
 """
 
 import argparse
@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-
 from benchmarks.families import cases, entries, family_of, glottolog, judged_branches, triplet_distance
+
 from lexiphylo import gqd, infer, root_at_midpoint, tree_from_wordlist
 
 DRAWS, SIZES, SHUFFLED = 3, (4, 6, 9), 10
@@ -87,7 +87,7 @@ def noise(analyse, halves):
 
 def strangers(analyse, halves):
     words = pl.concat(
-        entries(dataset) for dataset in ("ids", "northeuralex", "wold", "johanssonsoundsymbolic")
+        entries(dataset) for dataset in ("keypano", "wold", "huntergatherer", "johanssonsoundsymbolic")
     )
     words = words.with_columns(
         family=pl.col("language").replace_strict(family_of(), default=None)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-
 from benchmarks.timing import SHARED
+
 from lexiphylo import read_dataset, read_glottolog
 from lexiphylo.trees.lengths import members
 
@@ -64,7 +64,7 @@ def triplet_distance(tree, reference):
 
 
 def judged_branches(tree, reference):
-    """Each inner branch's support, and whether the reference contradicts it. Both halves at the root are one."""
+    """Each inner branch's support, and whether the reference contradicts it. The root's two are one."""
     everything, theirs = (1 << len(tree.leaves)) - 1, reference.select(tree.leaves).splits()
     inner, supports = tree.splits(), {}
     for clade, support in zip(tree.clades(), np.nan_to_num(tree.support), strict=True):

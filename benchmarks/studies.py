@@ -6,8 +6,8 @@ python -m benchmarks.studies RUN
 import sys
 
 import polars as pl
-
 from benchmarks.families import HALF_OF
+
 from lexiphylo import gqd, open_run, parse_newick
 from lexiphylo.corpus.glottolog import Glottolog
 

@@ -26,6 +26,7 @@ class Concept(NamedTuple):
     A word has a form, a language's row, and a share of that language's attestations.
     """
 
+    name: str
     forms: list[str]
     sets: Indices
     form_of: Indices
@@ -35,31 +36,27 @@ class Concept(NamedTuple):
 
 def concepts_of(words: pl.DataFrame, languages: Sequence[str]) -> list[Concept]:
     """The concepts of these languages, best covered first. Without a `cognate_set`, all words have set 0."""
-    counted = (
-        words.filter(pl.col("language").is_in(languages))
-        .group_by(
-            "concept",
-            "asjp",
-            row=pl.col("language").cast(pl.Enum(languages)).to_physical().cast(pl.Int64),
-            set="cognate_set" if "cognate_set" in words else pl.col("asjp").is_null().cast(pl.Int64),
-        )
-        .len()
-        .with_columns(
-            share=(pl.col("len") / pl.col("len").sum().over("concept", "row")).cast(pl.Float32),
-            coverage=pl.col("row").n_unique().over("concept"),
-        )
-        .sort(-pl.col("coverage").cast(pl.Int64), "concept", "row", "asjp", "set")
+    keyed = words.select(
+        "concept",
+        "asjp",
+        row=pl.col("language").cast(pl.Enum(languages), strict=False).to_physical().cast(pl.Int64),
+        set="cognate_set" if "cognate_set" in words else pl.col("asjp").is_null().cast(pl.Int64),
     )
-    rows, shares = (counted[name].to_numpy(writable=True) for name in ("row", "share"))
-    spellings = list(zip(counted["asjp"].to_list(), counted["set"].to_list(), strict=True))
-    found, start = [], 0
-    for stop in counted["concept"].rle().struct.field("len").cum_sum():
-        numbers: dict[tuple[str, int], int] = {}
-        form_of = np.array([numbers.setdefault(word, len(numbers)) for word in spellings[start:stop]])
-        forms, sets = zip(*numbers, strict=True)
-        found.append(Concept(list(forms), np.array(sets), form_of, rows[start:stop], shares[start:stop]))
-        start = stop
-    return found
+    found = list(map(_concept, keyed.drop_nulls("row").partition_by("concept")))
+    return sorted(found, key=lambda concept: (-np.count_nonzero(np.diff(concept.rows)), concept.name))
+
+
+def _concept(words: pl.DataFrame) -> Concept:
+    spelling = words["asjp"].rank("dense").to_numpy().astype(np.int64)
+    sets, row = words["set"].to_numpy().astype(np.int64), words["row"].to_numpy()
+    set_of = np.unique(sets, return_inverse=True)[1]
+    _, examples, form = np.unique(spelling * len(words) + set_of, return_index=True, return_inverse=True)
+    cells, counts = np.unique(row * len(words) + form, return_counts=True)
+    rows, form_of = np.divmod(cells, len(words))
+    shares = (counts / np.bincount(row)[rows]).astype(np.float32)
+    return Concept(
+        words["concept"][0], words["asjp"][examples].to_list(), sets[examples], form_of, rows, shares
+    )
 
 
 def coverage(concepts: Sequence[Concept], languages: int) -> Singles:
@@ -87,12 +84,15 @@ def word_likeness(model: PairHMM, forms: list[str], others: list[str] | None = N
     return table
 
 
-def language_likeness(table: Singles, one: Concept, other: Concept, languages: int) -> Singles:
+def language_likeness(
+    table: Singles, one: Concept, other: Concept, languages: int, others: int | None = None
+) -> Singles:
     """In row a and column b: the mean, over b's words for `other`, of a's best match among those for `one`.
 
     `table` compares the two concepts' forms. Where either language has no word, the result is 0.
+    `others` counts the languages of `other`, if they are not the same.
     """
-    square = np.zeros((languages, languages), dtype=np.float32)
+    square = np.zeros((languages, others or languages), dtype=np.float32)
     _mean_best(table, one.form_of, one.rows, other.form_of, other.rows, other.shares, square)
     return square
 
@@ -139,6 +139,11 @@ def chance_counts(has: Singles, pairs: Sequence[tuple[int, int]]) -> Singles:
 
 
 def mean_chance(summed: Singles, counts: Singles) -> Singles:
-    """Each pair of languages' likeness by chance. The mean of all pairs counts as one more value."""
+    """Each pair of languages' likeness by chance."""
+    return steadied_mean(summed + summed.T, counts + counts.T)
+
+
+def steadied_mean(summed: Singles, counts: Singles, prior: int = 1) -> Singles:
+    """The mean in each cell. That of all cells counts as `prior` more values."""
     overall = summed.sum(dtype=np.float64) / max(counts.sum(dtype=np.float64), 1)
-    return np.asarray((summed + summed.T + np.float32(overall)) / (counts + counts.T + 1))
+    return np.asarray((summed + np.float32(prior * overall)) / (counts + prior))

@@ -12,6 +12,7 @@ import polars as pl
 from lexiphylo.analysis.comparison import Compared
 from lexiphylo.analysis.edictor import format_cognates
 from lexiphylo.analysis.evidence import EVIDENCE_FILES, Evidence
+from lexiphylo.analysis.page import analysis_page
 from lexiphylo.analysis.recipe import Group
 from lexiphylo.analysis.steps import Alignments
 from lexiphylo.characters.files.exchange import EXCHANGE_FILES, exchange_files
@@ -96,14 +97,12 @@ class Analysis:
 
     def report(self) -> str:
         """The report, as one self-contained HTML page."""
-        from lexiphylo.report.wordlist import wordlist_report
-
-        return wordlist_report(
-            title=self.wordlist.name,
-            tree=self.tree,
-            alignments=self.alignments.frame,
+        return analysis_page(
+            self.wordlist,
+            self.compared,
+            self.evidence,
+            self.families[0].recipe,
             model=self.model,
-            rejected=self.wordlist.rejected,
             provenance=self.provenance,
             gqd=self.gqd,
         )

@@ -102,7 +102,7 @@ class Likeness:
     def topology(self, mean: Square, random: np.random.Generator | None = None) -> Tree:
         """Unrooted. `random` shuffles the languages, so that their order cannot pass for support."""
         order = np.arange(len(mean)) if random is None else random.permutation(len(mean))
-        distances = 1 - np.sqrt(self._corrected(mean)[np.ix_(order, order)].clip(0, 1))
+        distances = -np.log(self._corrected(mean)[np.ix_(order, order)].clip(1 / _LEVELS, 1))
         names = [self.languages[row] for row in order]
         return neighbour_joining(names, distances, by_size=True).select(self.languages)
 

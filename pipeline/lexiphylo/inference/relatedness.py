@@ -19,8 +19,8 @@ from lexiphylo.alignment.likeness import (
     concepts_of,
     coverage,
     language_likeness,
-    mean_chance,
     mismatches,
+    steadied_mean,
     word_likeness,
 )
 from lexiphylo.trees.clustering import upgma
@@ -103,13 +103,24 @@ def resemblance(
     parts = spread(partial(_sums, model, words, languages, tasks), range(tasks))
     sums = _Sums(*(np.sum(terms, axis=0) for terms in zip(*parts, strict=True)))
     shared, counts = has.T @ has, chance_counts(has, mismatches(*has.shape))
-    chance = mean_chance(sums.chance, counts)
-    scatter = sums.chance_squares - 2 * chance * sums.chance + counts * chance**2
-    variance = mean_chance(scatter, counts) + _LEAST_SPREAD**2
-    excess = (sums.likeness + sums.likeness.T) / (2 * shared.clip(min=1)) - chance
-    scores = excess / np.sqrt(variance * (1 / shared.clip(min=1) + 1 / (counts + counts.T + 1)))
-    salience = (sums.salience + sums.salience.T) / np.sqrt(shared.clip(min=1))
-    return np.where((shared >= least) & (counts + counts.T > 0), scores, 0), salience
+    for square in (*sums, counts):
+        square += square.T
+    scores = standard_scores(sums.likeness / 2, shared, sums.chance, sums.chance_squares, counts)
+    return np.where((shared >= least) & (counts > 0), scores, 0), sums.salience / np.sqrt(shared.clip(min=1))
+
+
+def standard_scores(
+    likeness: Singles, shared: Singles, chance: Singles, squares: Singles, counts: Singles, prior: int = 1
+) -> Singles:
+    """By how many standard errors the mean of `shared` synonyms exceeds that of `counts` other words.
+
+    `likeness` sums the former; `chance` and `squares` sum the latter, and their squares.
+    """
+    expected = steadied_mean(chance, counts, prior)
+    scatter = squares - 2 * expected * chance + counts * expected**2
+    variance = steadied_mean(scatter, counts, prior) + _LEAST_SPREAD**2
+    excess = likeness / shared.clip(min=1) - expected
+    return np.asarray(excess / np.sqrt(variance * (1 / shared.clip(min=1) + 1 / (counts + prior))))
 
 
 def _sums(
