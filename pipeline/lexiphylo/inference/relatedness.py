@@ -105,7 +105,7 @@ def resemblance(
     shared, counts = has.T @ has, chance_counts(has, mismatches(*has.shape))
     for square in (*sums, counts):
         square += square.T
-    scores = standard_scores(sums.likeness / 2, shared, sums.chance, sums.chance_squares, counts)
+    scores = standard_scores(sums.likeness / np.float32(2), shared, sums.chance, sums.chance_squares, counts)
     return np.where((shared >= least) & (counts > 0), scores, 0), sums.salience / np.sqrt(shared.clip(min=1))
 
 
@@ -142,24 +142,29 @@ def _sums(
 
 
 def group_languages(order: Tree, scores: Singles, threshold: float) -> list[Indices]:
-    """Climb the tree, and at each node merge the groups of its two sides that reach the threshold.
+    """Climb the tree, merging at each node the groups of its two sides, and go on until no two would merge.
 
     Two groups' score is that of a typical member's best partner on the other side. A median is not swayed
     by the few members that have borrowed from each other.
     """
-    below = {leaf: [np.array([leaf])] for leaf in range(len(order.leaves))}
-    for node in range(len(order.leaves), len(order.parents)):
-        groups, others = sorted((below.pop(child) for child in order.children[node]), key=len, reverse=True)
-        lone = []
+
+    def merged(groups: list[Indices], others: list[Indices]) -> list[Indices]:
         for other in sorted(others, key=len, reverse=True):
             near = scores[other].max(axis=0) >= threshold
             found = [_linkage(scores[np.ix_(other, each)]) if near[each].any() else 0 for each in groups]
-            if max(found) >= threshold:
+            if max(found, default=0) >= threshold:
                 groups[np.argmax(found)] = np.append(groups[np.argmax(found)], other)
             else:
-                lone.append(other)
-        below[node] = groups + lone
-    return below[order.root]
+                groups.append(other)
+        return groups
+
+    below = {leaf: [np.array([leaf])] for leaf in range(len(order.leaves))}
+    for node in range(len(order.leaves), len(order.parents)):
+        below[node] = merged(*sorted(map(below.pop, order.children[node]), key=len, reverse=True))
+    groups = below[order.root]
+    while len(fewer := merged([], groups)) < len(groups):
+        groups = fewer
+    return groups
 
 
 def _linkage(scores: Singles) -> float:
