@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
 
@@ -71,6 +71,8 @@ class Inputs:
     listed_languages: list[str] | None
     pinned_models: dict[str, pl.DataFrame]
     pinned_concepts: pl.DataFrame | None
+    constraint: str | None = None
+    glottocodes: dict[str, str] = field(default_factory=dict)
 
     @property
     def digests(self) -> dict[str, str]:

@@ -12,6 +12,8 @@ from lexiphylo.corpus.selection import unify_concepts
 from lexiphylo.matrix import MISSING, CharacterMatrix
 from lexiphylo.tables.lexical import ENTRIES, LANGUOIDS, MATRICES, SUBSETS, TYPOLOGY
 from lexiphylo.tables.table import Table
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.tree import Tree
 from lexiphylo.workflow.states import rows_to_matrix
 from lexiphylo.workflow.store import Part, Store
 
@@ -44,6 +46,15 @@ def load_languages(store: Store, subset: Parts) -> list[str]:
 
 def load_matrix(store: Store, matrix: Parts) -> CharacterMatrix:
     return rows_to_matrix(store.read(MATRICES, matrix))
+
+
+def constraint_on(languages: Sequence[str], constraint: str | None) -> Tree | None:
+    """What the job's constraint says of these languages, if it rules anything out."""
+    if constraint is None:
+        return None
+    whole = parse_newick(constraint)
+    named = [name for name in whole.leaves if name in languages]
+    return pruned if named and (pruned := whole.select(named)).splits() else None
 
 
 @lru_cache(1)
