@@ -8,7 +8,6 @@ from typing import Any, cast
 import polars as pl
 
 from lexiphylo.evaluation.difficulty import distinct_rows, predict_difficulty
-from lexiphylo.evaluation.quartets import gqd
 from lexiphylo.inference.engine import search_memory, start_of
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.inference.fit import Fit
@@ -27,7 +26,8 @@ from lexiphylo.tables.lexical import (
 )
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.workflow.code import function_identity
-from lexiphylo.workflow.stages.loading import Parts, load_glottolog, load_matrix, load_typology
+from lexiphylo.workflow.stages.loading import Parts, constraint_on, load_matrix
+from lexiphylo.workflow.stages.references import reference_scores
 from lexiphylo.workflow.store import Output, Part, Store, partition_of
 from lexiphylo.workflow.study import Study
 from lexiphylo.workflow.tasks import Task, identity
@@ -101,10 +101,11 @@ def _agreed(study: Study, matrix: Part) -> bool:
 
 def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]) -> Task:
     settings, seed = study.job.inference, derive_seed(study.job.seed, "search", _case(matrix), number)
+    inputs = {"matrix": matrix, "number": number, "seed": seed, "engine": settings.engine}
     return Task(
         f"{_case(matrix)}/search-{number:03}",
         _search,
-        {"matrix": matrix, "number": number, "seed": seed, "engine": settings.engine},
+        inputs | {"constraint": study.inputs.constraint},
         program=_program_version(study),
         extras={"threads": settings.threads},
         memory=memory[_case(matrix)],
@@ -113,11 +114,13 @@ def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]
 
 
 def _search(
-    store: Store, matrix: Part, number: int, seed: int, engine: str, threads: int
+    store: Store, matrix: Part, number: int, seed: int, engine: str, constraint: str | None, threads: int
 ) -> Iterator[Output]:
-    name = identity([matrix, number, seed, engine, function_identity(__name__, _search.__name__)])
+    name = identity([matrix, number, seed, engine, constraint, function_identity(__name__, _search.__name__)])
     checkpoint, start = _StoredCheckpoint(store, f"_checkpoints/{name}"), start_of(number)
-    fit = get_engine(engine).search(load_matrix(store, (matrix,)), start, seed, threads, checkpoint)
+    characters = load_matrix(store, (matrix,))
+    known = constraint_on(characters.taxa, constraint)
+    fit = get_engine(engine).search(characters, start, seed, threads, checkpoint, known)
     row = {"search": number, "start": start, "seed": seed, "engine": engine, "newick": fit.tree.newick}
     model = {"log_likelihood": fit.log_likelihood, "alpha": fit.alpha, "frequency": fit.frequency}
     yield Output(SEARCHES, pl.DataFrame([row | model]), partition_of(matrix.path), f"search-{number:03}")
@@ -140,6 +143,7 @@ def evaluate(study: Study) -> None:
             "matrix": matrix,
             "searches": study.parts(SEARCHES, **case),
             "difficulty": study.parts(DIFFICULTIES, **case),
+            "glottocodes": study.inputs.glottocodes,
             "engine": study.job.inference.engine,
         }
         name = f"{_case(matrix)}/evaluation"
@@ -154,20 +158,15 @@ def _evaluate(
     difficulty: Parts,
     languoids: Parts,
     typology: Parts,
+    glottocodes: dict[str, str],
     engine: str,
 ) -> Iterator[Output]:
     best = store.read(SEARCHES, searches).sort(["log_likelihood", "search"], descending=[True, False]).head(1)
-    tree, grambank = parse_newick(best["newick"].item()), load_typology(store, typology)
-    described = sorted(set(tree.leaves).intersection(grambank.taxa))
-    reference = load_glottolog(store, languoids).reference_tree(tree.leaves)
-    row = {
+    tree = parse_newick(best["newick"].item())
+    row = reference_scores(store, tree, languoids, typology, glottocodes, engine) | {
         "languages": len(tree.leaves),
         "characters": load_matrix(store, (matrix,)).columns,
-        "gqd": gqd(tree, reference),
-        "aic": None,
         "difficulty": store.read(DIFFICULTIES, difficulty)["difficulty"].first(),
     }
-    if len(described) >= 4:
-        row["aic"] = get_engine(engine).score(grambank.select_taxa(described), tree.select(described)).aic
     yield Output(TREES, best, partition_of(matrix.path))
     yield Output(EVALUATIONS, pl.DataFrame([row]), partition_of(matrix.path))
