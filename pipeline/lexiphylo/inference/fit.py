@@ -16,6 +16,8 @@ class Fit:
     unplaced: tuple[str, ...] = ()
     #: The tree that the search had to respect, as its bootstrap replicates must.
     constraint: Tree | None = None
+    #: Whether the lengths were given, and only their common scale was fitted.
+    kept_lengths: bool = False
 
     @property
     def alpha(self) -> float:
@@ -34,8 +36,8 @@ class Fit:
 
     @property
     def parameters(self) -> int:
-        """The unrooted tree's lengths, which are 2n - 3 if it is binary, one frequency and alpha."""
-        return len(self.tree.leaves) + len(self.tree.splits()) + 2
+        """The unrooted tree's lengths, 2n - 3 if it is binary, or just their scale; a frequency; alpha."""
+        return (1 if self.kept_lengths else len(self.tree.leaves) + len(self.tree.splits())) + 2
 
     @property
     def aic(self) -> float:

@@ -92,14 +92,20 @@ def score(
     engine: str = "native",
     threads: int = 1,
     ascertained: bool | None = None,
+    keep_lengths: bool = False,
 ) -> Fit:
     """Fit branch lengths and the model on a fixed topology, which may be rooted or have polytomies.
 
-    `ascertained` is as for `infer`. The tree may lack the taxa that have no data.
+    `ascertained` is as for `infer`. The tree may lack the taxa that have no data. With `keep_lengths`,
+    the tree's own lengths are only multiplied by one factor, and always by the built-in engine.
     """
     matrix, tree = _checked(matrix, ascertained), as_tree(tree)
     unplaced = tuple(name for name in without_data(matrix) if name not in tree.leaves)
     matrix = _without(matrix, unplaced)
+    if keep_lengths:
+        from lexiphylo.inference.native.engine import NativeEngine
+
+        return replace(NativeEngine().scale(matrix, tree, threads), unplaced=unplaced)
     return replace(get_engine(engine).score(matrix, matched_tree(matrix, tree), threads), unplaced=unplaced)
 
 

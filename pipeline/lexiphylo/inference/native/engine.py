@@ -1,7 +1,10 @@
 """The built-in engine."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engine import Checkpoint, Start
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.inputs import check_matrix, matched_tree
@@ -57,6 +60,25 @@ class NativeEngine:
             estimate = max(estimate, thawed, given, key=lambda trial: trial.log_likelihood)
         optimiser.converge(estimate, optimiser.least_gain / 10)
         return _fit(matrix, estimate)
+
+    def scale(self, matrix: CharacterMatrix, tree: Tree, threads: int = 1) -> Fit:
+        """Fit the model and one factor on all the tree's lengths."""
+        check_matrix(matrix)
+        tree = matched_tree(matrix, tree)
+        if not 0 < (mean := tree.lengths[:-1].mean()) < np.inf or (tree.lengths < 0).any():
+            raise LexiphyloError(
+                "to keep its lengths, a tree needs one on each branch; add them, or refit them"
+            )
+        optimiser = Optimiser(Patterns.of(matrix), threads)
+        # Started both short and long, as a tree that is too long has no slope to shorten it.
+        trials = [
+            optimiser.start(*unroot(replace(tree, lengths=tree.lengths * size / mean)))
+            for size in (0.003, 0.1)
+        ]
+        for trial in trials:
+            for _ in range(3):
+                optimiser.fit_model(trial, optimiser.least_gain / 10)
+        return replace(_fit(matrix, max(trials, key=lambda trial: trial.log_likelihood)), kept_lengths=True)
 
 
 def _fit(matrix: CharacterMatrix, estimate: Estimate, constraint: Tree | None = None) -> Fit:
