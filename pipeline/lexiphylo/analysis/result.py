@@ -16,14 +16,17 @@ from lexiphylo.analysis.page import analysis_page
 from lexiphylo.analysis.recipe import Group
 from lexiphylo.analysis.steps import Alignments
 from lexiphylo.characters.files.exchange import EXCHANGE_FILES, exchange_files
-from lexiphylo.folder import write_folder
+from lexiphylo.folder import recorded_files, write_folder
+from lexiphylo.inference.dates.result import Dates
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.forest import Forest
 from lexiphylo.inference.likeness_tree import FARTHEST
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.report.drawing import tree_svg, tree_text
+from lexiphylo.report.timeline import timeline_svg
 from lexiphylo.spreadsheet import format_csv
 from lexiphylo.trees.lengths import Square
+from lexiphylo.trees.nexus import format_nexus_tree
 from lexiphylo.trees.tree import Tree
 from lexiphylo.wordlist.wordlist import Wordlist
 
@@ -31,13 +34,18 @@ FILES = (
     *EXCHANGE_FILES,
     *EVIDENCE_FILES,
     *("tree.svg", "groups.csv", "alignments.tsv", "alignments.parquet", "rejected.csv", "account.csv"),
-    "report.html",
+    *("ages.csv", "dated.svg", "report.html"),
 )
+#: `dated.nwk` and `dated.nex` are of the largest dated group. Any other has this and its number for a name.
+_FURTHER = "dated-group-"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
-    """`gqd` is that of the resolved tree, and None unless Glottolog could be compared with."""
+    """`gqd` is that of the resolved tree, and None unless Glottolog could be compared with.
+
+    There are no `dates` without calibrations.
+    """
 
     wordlist: Wordlist
     model: pl.DataFrame
@@ -46,6 +54,7 @@ class Analysis:
     forest: Forest
     gqd: float | None
     provenance: dict[str, str]
+    dates: Dates | None = None
 
     @property
     def groups(self) -> list[list[str]]:
@@ -65,6 +74,10 @@ class Analysis:
     @property
     def newick(self) -> str:
         return self.tree.newick
+
+    @property
+    def dated_newick(self) -> str | None:
+        return self.dates.newick if self.dates else None
 
     @property
     def matrix(self) -> CharacterMatrix:
@@ -111,7 +124,17 @@ class Analysis:
         """Write `FILES` into a folder, replacing only the unedited files of an earlier call."""
         self.alignments.frame.write_parquet(parquet := io.BytesIO())
         groups = self.compared.words.select("language", "group").unique().sort("group", "language")
-        texts = exchange_files(self.tree, self.matrix, self.distances, self.forest.whole_replicates()) | {
+        dated = self.dates.largest if self.dates else None
+        texts = exchange_files(
+            self.tree,
+            self.matrix,
+            self.distances,
+            self.forest.whole_replicates(),
+            dated=dated.tree if dated else None,
+            dated_annotations=dated.annotations if dated else None,
+        )
+        texts |= _date_files(self.dates) if self.dates else {}
+        texts |= {
             "tree.svg": self._picture(),
             "groups.csv": format_csv(
                 groups.with_columns(thin=pl.col("language").is_in(self.compared.kinship.thin))
@@ -122,16 +145,20 @@ class Analysis:
             "report.html": self.report(),
         }
         files = {name: text.encode() for name, text in (texts | self.evidence.files()).items()}
-        write_folder(
-            Path(out), dict.fromkeys(FILES) | files | {"alignments.parquet": parquet.getvalue()}, "tree"
-        )
+        earlier = [name for name in recorded_files(Path(out), "tree") if name.startswith(_FURTHER)]
+        files["alignments.parquet"] = parquet.getvalue()
+        write_folder(Path(out), dict.fromkeys([*FILES, *earlier]) | files, "tree")
 
     def __repr__(self) -> str:
-        return "\n".join([tree_text(self.tree), *self._verdict()])
+        return "\n".join(
+            [tree_text(self.tree), *self._verdict(), *(self.dates.lines() if self.dates else ())]
+        )
 
     def _repr_html_(self) -> str:
         lines = [*self.wordlist.summary(), self.provenance["Cognates"], *self._verdict()]
-        return self._picture() + "".join(f"<p>{escape(line)}</p>" for line in lines)
+        lines += self.dates.notes if self.dates else ()
+        picture = timeline_svg(self.dates.table) if self.dates else ""
+        return self._picture() + picture + "".join(f"<p>{escape(line)}</p>" for line in lines)
 
     def _picture(self) -> str:
         return tree_svg(self.tree, unit="lexical distance")
@@ -139,3 +166,13 @@ class Analysis:
     def _verdict(self) -> list[str]:
         lines = [self.provenance["Relatedness"]] * (len(self.groups) > 1)
         return lines if self.gqd is None else [*lines, f"GQD to Glottolog: {self.gqd:.3f}"]
+
+
+def _date_files(dates: Dates) -> dict[str, str]:
+    table = dates.table.with_columns(pl.col("languages").list.join(";"))
+    files = {"ages.csv": format_csv(table), "dated.svg": timeline_svg(dates.table)}
+    for number, dated in dates.trees.items():
+        if dated is not dates.largest:
+            files[f"{_FURTHER}{number}.nwk"] = dated.tree.newick + "\n"
+            files[f"{_FURTHER}{number}.nex"] = format_nexus_tree(dated.tree, dated.annotations)
+    return files

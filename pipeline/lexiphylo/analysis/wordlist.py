@@ -9,6 +9,7 @@ import polars as pl
 
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.analysis.comparison import compare_list
+from lexiphylo.analysis.dating import by_group, date_groups
 from lexiphylo.analysis.judgements import Judge, chosen_words, describe_judgements
 from lexiphylo.analysis.recipe import Group, Recipe, known_relatives
 from lexiphylo.analysis.result import FILES, Analysis
@@ -22,6 +23,7 @@ from lexiphylo.inference.relatedness import Kinship
 from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.rooting import check_outgroup
 from lexiphylo.trees.tree import Tree
+from lexiphylo.wordlist.calibrations import matched, read_calibrations
 from lexiphylo.wordlist.reading import read_wordlist
 from lexiphylo.wordlist.wordlist import Wordlist
 
@@ -33,6 +35,7 @@ def tree_from_wordlist(
     outgroup: str | Iterable[str] | None = None,
     one_family: bool = False,
     constraint: TreeLike | None = None,
+    calibrations: str | Path | Any = None,
     cognates: Judge | None = None,
     loans: bool = True,
     glottolog: Glottolog | str | Path | None = None,
@@ -49,6 +52,7 @@ def tree_from_wordlist(
     """Find a word list's groups of related languages and their trees and, given `out`, write the results.
 
     The keywords are the options of `lexiphylo tree`; `reading` holds those of `read_wordlist`.
+    `calibrations` may also be a data frame, or rows such as `(["English", "German"], 1500, 1800)`.
     """
     if bootstrap < 0:
         raise LexiphyloError(f"bootstrap must be at least 0, not {bootstrap}")
@@ -60,6 +64,9 @@ def tree_from_wordlist(
         check_outgroup(wordlist.languages, list(outgroup))
     if constraint is not None:
         check_constraint(constraint := as_tree(constraint), wordlist.languages)
+    known_ages = []
+    if calibrations is not None:
+        known_ages = matched(read_calibrations(calibrations), wordlist.languages, wordlist.glottocodes)
     recipe = Recipe(seed, bootstrap, likelihood, searches, threads, outgroup, constraint)
     words, parameters = chosen_words(wordlist, cognates, loans), as_model(model)
     if isinstance(glottolog, str | Path):
@@ -71,19 +78,21 @@ def tree_from_wordlist(
     compared = compare_list(
         words, hmm, clusters=clusters, one_family=one_family, known=known_relatives(constraint)
     )
+    bounds = by_group(known_ages, compared.kinship.groups) if known_ages else {}
     groups = [
         Group(languages, compared.words.filter(pl.col("group") == number), hmm, recipe)
         for number, languages in enumerate(compared.kinship.groups, 1)
     ]
     replicates = [[tree for block in recipe.blocks for tree in group.replicates(block)] for group in groups]
     forest = Forest([group.tree for group in groups], replicates, compared.kinship.order, constraint)
+    dates = date_groups(groups, forest, bounds) if bounds else None
 
     findings = {
         "Relatedness": _relatedness(compared.kinship, one_family),
         "Cognates": describe_judgements(wordlist, compared.words),
         "Tree": _method(recipe, compared.kinship),
         "Support": _support(forest, bootstrap),
-    }
+    } | ({"Dates": " ".join(dates.notes)} if dates else {})
     for line in findings.values():
         progress(line)
     provenance = {
@@ -98,7 +107,7 @@ def tree_from_wordlist(
         "Seed": str(seed),
     }
     gqd = None if glottolog is None else _distance(forest.resolved, wordlist.glottocodes, glottolog, progress)
-    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance)
+    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance, dates)
     if out is not None:
         analysis.save(out)
     return analysis

@@ -25,6 +25,14 @@ def tree_command(
     constraint: Annotated[
         Path | None, typer.Option(metavar="TREE", help="Branches that are known, on some or all languages.")
     ] = None,
+    calibrations: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also date the tree. A table of `languages` (one, or several with `;` between for their "
+            "ancestor) and their `youngest` and `oldest` age in years before the present.",
+        ),
+    ] = None,
     cognates: Annotated[
         Literal["given", "inferred"] | None,
         typer.Option(
@@ -81,6 +89,7 @@ def tree_command(
         outgroup=outgroup,
         one_family=one_family,
         constraint=constraint,
+        calibrations=calibrations,
         cognates=cognates,
         loans=loans,
         glottolog=glottolog or (fetched_glottolog() if words.glottocodes else None),
@@ -100,6 +109,8 @@ def tree_command(
     result = {
         "newick": found.newick,
         "resolved_newick": found.resolved_tree.newick,
+        "dated_newick": found.dated_newick,
+        "ages": found.dates and found.dates.table.to_dicts(),
         "groups": found.groups,
         "thin": found.compared.kinship.thin,
         "cognates": found.provenance["Cognates"],

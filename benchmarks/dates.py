@@ -1,0 +1,204 @@
+"""Our dates against published and simulated ones, a strict clock and ape's chronos. It refits `Clock`.
+
+python -m benchmarks.dates [published] [simulated] [speed]
+
+Trees differ, so nodes are matched in three ways: each `known` node with our common ancestor of its languages,
+only the clades that are `shared`, and each of `our` nodes with the known ancestor. Errors and widths are
+shares of the root's age, and every tree counts alike.
+"""
+
+import itertools
+import sys
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from benchmarks import dated_lists
+from benchmarks.dated_lists import depths
+from benchmarks.timing import SHARED, run_timed
+from benchmarks.wordlist import USUAL, our_command
+
+from lexiphylo.analysis.dating import date_group
+from lexiphylo.inference.dates.bounds import Bounds
+from lexiphylo.inference.dates.clock import Clock
+from lexiphylo.inference.dates.estimate import date_tree
+from lexiphylo.trees.lengths import fit_lengths, members
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.wordlist.calibrations import Calibration
+from lexiphylo.wordlist.reading import read_wordlist
+
+GRID = [
+    Clock(saturation, noise, tempo, younger=1, older=1)
+    for saturation, noise, tempo in itertools.product((0.1, 0.3, 0.5), (0.015, 0.03, 0.06), (2.0, 3.0, 4.0))
+]
+#: The shares of the known nodes that the widened intervals may miss on their young and their old side.
+MISSED = (0.12, 0.01)
+CHRONOS = """
+tree <- ape::read.tree(file("stdin")); tree$edge.length <- pmax(tree$edge.length, 1e-6); set.seed(1)
+cat(ape::write.tree(suppressWarnings(ape::chronos(tree, quiet = TRUE))))
+"""
+
+
+def ancestors(tree, other):
+    """For each inner node of a tree below its root, the other's common ancestor of its languages."""
+    ours, theirs = members(tree)[len(tree.leaves) : -1], members(other)
+    return (ours @ theirs.T == ours.sum(axis=1, keepdims=True)).argmax(axis=1)
+
+
+def matches(case, tree):
+    """By the way of matching: nodes of `tree`, and their known ages."""
+    count, nodes = len(tree.leaves), ancestors(case.tree, tree)
+    shared = members(tree)[nodes].sum(axis=1) == members(case.tree)[count:-1].sum(axis=1)
+    return {
+        "known": (nodes, case.ages[count:-1]),
+        "shared": (nodes[shared], case.ages[count:-1][shared]),
+        "our": (np.arange(count, tree.root), case.ages[ancestors(tree, case.tree)]),
+    }
+
+
+def judged(case, tree, ages, youngest=None, oldest=None):
+    row, root = {}, case.ages[-1]
+    for way, (nodes, known) in matches(case, tree).items():
+        row[f"{way} error"] = np.abs(ages[nodes] - known).mean() / root
+        if youngest is not None:
+            row[f"{way} held"] = np.mean((youngest[nodes] <= known) & (known <= oldest[nodes]))
+            row[f"{way} width"] = (oldest - youngest)[nodes].mean() / root
+    return row
+
+
+def ancient(case):
+    tips = zip(case.tree.leaves, case.ages.tolist(), strict=False)
+    return [Calibration((name,), age, age) for name, age in tips if age > 100]
+
+
+def root_only(case):
+    return [Calibration(case.tree.leaves, case.ages[-1], case.ages[-1])]
+
+
+def root_and_ancient(case):
+    return root_only(case) + ancient(case)
+
+
+def inner_and_ancient(case):
+    """To within a tenth, the ages of the three largest shared clades that are at most half the root's age."""
+    inside = members(case.group.tree)
+    clades = zip(*matches(case, case.group.tree)["shared"], strict=True)
+    young = sorted((-inside[node].sum(), node, age) for node, age in clades if age <= case.ages[-1] / 2)
+    names = np.array(case.tree.leaves)
+    inner = [Calibration(tuple(names[inside[node] > 0]), 0.9 * age, 1.1 * age) for _, node, age in young[:3]]
+    return inner + ancient(case)
+
+
+@cache
+def dated(case, calibrate, clock):
+    return date_group(case.group, case.replicates, calibrate(case), clock)
+
+
+def ours(case, calibrate, clock):
+    found = dated(case, calibrate, clock)
+    return judged(case, found.tree, found.ages, found.youngest, found.oldest)
+
+
+def distances(case):
+    return case.group.likeness.distances(case.group.likeness.mean())
+
+
+@cache
+def loss(case, clock):
+    bounds = Bounds(case.group.tree, root_and_ancient(case))
+    found = date_tree(bounds, distances(case), (), clock, seed=1, rooted=False)
+    row = judged(case, found.tree, found.ages)
+    return row["known error"] + row["shared error"]
+
+
+def heights(tree):
+    """Each node's mean distance to its leaves."""
+    inside, below = members(tree), depths(tree)
+    return inside @ below[: len(tree.leaves)] / inside.sum(axis=1) - below
+
+
+def refitted(cases):
+    clock = min(GRID, key=lambda clock: sum(loss(case, clock) for case in cases))
+    rates, ratios, weights = [], [], []
+    for case in cases:
+        height = heights(fit_lengths(case.group.tree, clock.straightened(distances(case))))[-1]
+        rates.append((height - clock.noise) / (case.ages[-1] - case.ages[: len(case.tree.leaves)].mean()))
+        found = dated(case, root_and_ancient, clock)
+        nodes, known = matches(case, found.tree)["known"]
+        # No factor helps a node that is taken for the root, whose age is given.
+        youngest = np.where(nodes == found.tree.root, np.inf, found.youngest[nodes].clip(min=1))
+        ratios.append(known / [youngest, found.oldest[nodes]])
+        weights += [1 / len(nodes)] * len(nodes)
+    younger, older = (
+        round(float(np.quantile(side, share, weights=weights, method="inverted_cdf")), 2)
+        for side, share in zip(np.hstack(ratios), (MISSED[0], 1 - MISSED[1]), strict=True)
+    )
+    rate = float(f"{np.exp(np.log(rates).mean()):.2g}")
+    return replace(clock, rate=rate, younger=min(younger, 1), older=max(older, 1))
+
+
+def strict(case, tree):
+    shares = (heights(tree) / heights(tree)[-1]).clip(max=1)
+    return judged(case, tree, shares * case.ages[-1])
+
+
+def chronos(case):
+    printed = run_timed(["Rscript", "-e", CHRONOS.strip()], input=case.group.tree.newick + "\n")[2]
+    return strict(case, parse_newick(printed).select(case.tree.leaves))
+
+
+def show(title, cases, rows, each=False):
+    table = pl.DataFrame(list(rows))
+    named = table.select(pl.Series("tree", [case.name for case in cases]), pl.all())
+    mean = table.mean().select(pl.lit("mean").alias("tree"), pl.all())
+    whole = pl.concat([named, mean] if each else [mean], how="vertical_relaxed")
+    print(title, whole.write_csv(separator="\t", float_precision=3), sep="\n", flush=True)
+
+
+def root_found(case, clock):
+    found, root = dated(case, inner_and_ancient, clock), case.ages[-1]
+    ratio, youngest, oldest = (years[-1] / root for years in (found.ages, found.youngest, found.oldest))
+    held = float(youngest <= 1 <= oldest)
+    return {"root": ratio, "error": abs(ratio - 1), "youngest": youngest, "oldest": oldest, "held": held}
+
+
+def published():
+    cases = list(dated_lists.published())
+    print(f"From all families: {refitted(cases)}\nPackaged: {Clock()}")
+    clocks = [refitted([other for other in cases if other.family != case.family]) for case in cases]
+    print("Without each family:", *dict.fromkeys(clocks), sep="\n")
+    for title, calibrate in ("The root's age", root_only), ("With ancient languages'", root_and_ancient):
+        show(title, cases, map(ours, cases, itertools.repeat(calibrate), clocks), each=True)
+    show("The root from inner calibrations, as a multiple", cases, map(root_found, cases, clocks), each=True)
+    show("A strict clock", cases, (strict(case, case.group.tree) for case in cases))
+    show("chronos", cases, map(chronos, cases))
+
+
+def simulated():
+    cases = list(map(dated_lists.simulated, range(100, 140)))
+    show("Simulated, with root and tips", cases, (ours(case, root_and_ancient, Clock()) for case in cases))
+    show("A strict clock", cases, (strict(case, case.group.tree) for case in cases))
+    cases = [case for case in cases if len(inner_and_ancient(case)) > len(ancient(case))]
+    show("The root from inner calibrations", cases, (root_found(case, Clock()) for case in cases))
+
+
+def speed():
+    """Processor seconds of the whole command, the least of two runs."""
+    with tempfile.TemporaryDirectory() as folder:
+        for path in [*(SHARED / f"wordlists/{name}.tsv" for name in USUAL), SHARED / "data/lexibank/iecor"]:
+            table, languages = Path(folder, "calibrations.csv"), read_wordlist(path).languages
+            table.write_text(f'languages,youngest,oldest\n"{";".join(languages)}",4000,5000\n', "utf-8")
+            command = our_command(path, Path(folder, "out"), "--one-family")
+            plain, both = (
+                min(run_timed(command + options)[1] for _ in range(2))
+                for options in ([], ["--calibrations", table])
+            )
+            print(f"{path.stem}, {len(languages)} languages: {plain:.1f} s; dated, x{both / plain:.2f}")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("published", "simulated", "speed"):
+        {"published": published, "simulated": simulated, "speed": speed}[part]()

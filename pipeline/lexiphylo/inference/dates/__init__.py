@@ -1,0 +1,1 @@
+"""Ages in years, from a relaxed clock and calibrations."""
