@@ -48,12 +48,15 @@ def test_a_file_read_back_is_honoured_whole(written):
     assert {*again["COGID_BY"], *again["COGIDS_BY"], *again["ALIGNMENT_BY"]} == {"given"}
 
 
-def test_a_moved_word_joins_its_new_set_despite_its_old_alignment(written):
+@pytest.mark.parametrize("same_width", [False, True])
+def test_a_moved_word_joins_its_new_set_despite_its_old_alignment(written, same_width):
     rows = table(written).with_columns(
         size=pl.len().over("COGID"), width=pl.col("ALIGNMENT").str.count_matches(" ")
     )
     pairs = rows.join(rows, "CONCEPT").filter(
-        pl.col("size_right") > 2, pl.col("width") != pl.col("width_right")
+        pl.col("size_right") > 2,
+        (pl.col("width") == pl.col("width_right")) == same_width,
+        pl.col("COGID") != pl.col("COGID_right"),
     )
     word, target = pairs.select("ID", "COGID_right").row(0)
     edited = rows.drop("size", "width").with_columns(

@@ -9,6 +9,7 @@ def format_cognates(words: pl.DataFrame) -> str:
     """`Comparison.words`, with any `form` and `loan`, so that reading it back honours all of it.
 
     ALIGNMENT follows COGID. One column cannot follow COGIDS as well, so those have PARTIAL_ALIGNMENT.
+    INFERRED_AS repeats our own set and row, by which a word that was moved but not realigned is known.
     """
     columns = {
         "DOCULECT": _text("language"),
@@ -23,10 +24,13 @@ def format_cognates(words: pl.DataFrame) -> str:
         "LOAN": pl.col("loan").cast(pl.Int8),
         "COGID_BY": pl.col("set_by"),
         "COGIDS_BY": pl.col("partial_sets_by"),
+        "INFERRED_AS": pl.when(pl.col("alignment_by") == "inferred").then(
+            pl.format("{}: {}", "cognate_set", "aligned_tokens")
+        ),
         "ALIGNMENT_BY": pl.col("alignment_by"),
     }
     present = {name: cells for name, cells in columns.items() if cells.meta.root_names()[0] in words}
-    table = words.select(ID=pl.int_range(1, pl.len() + 1), **present)
+    table = words.select(ID=pl.int_range(1, pl.len() + 1), **present).fill_null("")
     return table.write_csv(separator="\t", quote_style="never")
 
 

@@ -31,6 +31,7 @@ ROLES = {
     "cognates": ("cogid", "cognatesetid", "cognateset", "cognateid", "cognateclass"),
     "partial": ("cogids", "partialids"),
     "alignment": ("alignment",),
+    "inferred": ("inferredas",),
     "loan": ("loan", "isloan", "loanword", "borrowing", "borrowed"),
     "glottocode": ("glottocode", "glottolog", "glottologid"),
     "concepticon": ("concepticonid", "concepticon"),

@@ -32,10 +32,13 @@ def with_table_judgements(frame: pl.DataFrame, trusted: bool) -> tuple[pl.DataFr
         pl.when(is_grouped).then(pl.col("cognates").str.replace_all(r"[\s.,']", "")).otherwise("cognates")
     )
     whole, partial = (_sets(frame[column]) for column in ("cognates", "partial"))
+    # Our own file notes the set that it aligned each word with. A row untouched since a move is out of date.
+    noted, row = (pl.col("inferred").str.extract(r"^(\d+): (.*)", group) for group in (1, 2))
+    is_stale = ((row == pl.col("alignment")) & (noted != whole.list.first())).fill_null(False)
     return frame.with_columns(
         given_sets=whole if whole.count() else partial,
         given_partial_sets=partial if whole.count() else None,
-        given_alignment="alignment",
+        given_alignment=pl.when(~is_stale).then("alignment"),
         loan=marks.str.contains(_YES) | pl.col("cognates").str.contains(r"^-[1-9]\d*(\.0+)?$"),
     ), remarks
 
