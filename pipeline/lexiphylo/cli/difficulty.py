@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lexiphylo.cli.app import JsonOption, SeedOption, app, emit, say
+from lexiphylo.cli.infer import read_and_tell
 
 
 @app.command()
@@ -21,10 +22,9 @@ def difficulty(
 
     Example: lexiphylo difficulty matrix.phy --json
     """
-    from lexiphylo.characters.files import read_matrix
     from lexiphylo.evaluation.difficulty import predict_difficulty
 
-    characters = read_matrix(matrix)
+    characters = read_and_tell(matrix)
     result = predict_difficulty(characters, seed)
     if removed := len(characters.taxa) - result.features["num_taxa"]:
         say(f"Left out {removed} of {len(characters.taxa)} rows: repeated or wholly unknown.")

@@ -11,6 +11,7 @@ from lexiphylo.cli.app import JsonOption, SeedOption, app, emit, say
 
 if TYPE_CHECKING:
     from lexiphylo.inference.fit import Fit
+    from lexiphylo.matrix import CharacterMatrix
 
 MatrixArgument = Annotated[
     Path, typer.Argument(metavar="MATRIX", help="PHYLIP, FASTA or NEXUS; may be gzipped.")
@@ -62,13 +63,12 @@ def infer_command(
 
     Example: lexiphylo infer matrix.phy --out result --bootstrap 100
     """
-    from lexiphylo.characters.files import read_matrix
     from lexiphylo.inference.folder import ResultFolder
     from lexiphylo.inference.infer import infer
 
     _load(engine)
     began = time.perf_counter()
-    characters = read_matrix(matrix)
+    characters = read_and_tell(matrix)
     folder = ResultFolder(out) if out else None
     fit = infer(
         characters,
@@ -107,15 +107,26 @@ def score_command(
 
     Example: lexiphylo score grambank.phy tree.nwk --json
     """
-    from lexiphylo.characters.files import read_matrix
     from lexiphylo.inference.infer import score
     from lexiphylo.trees.newick import read_tree
 
     _load(engine)
     began = time.perf_counter()
-    fit = score(read_matrix(matrix), read_tree(tree), engine=engine, threads=threads, ascertained=ascertained)
+    fit = score(
+        read_and_tell(matrix), read_tree(tree), engine=engine, threads=threads, ascertained=ascertained
+    )
     _remark(fit)
     emit(as_json, _result(fit, began), f"{_summary(fit)}\n{fit.tree.newick}")
+
+
+def read_and_tell(path: Path) -> "CharacterMatrix":
+    """Read a matrix, and say what was left out, recoded or read from elsewhere."""
+    from lexiphylo.characters.files import read_matrix
+
+    matrix = read_matrix(path, notes := list[str]())
+    for note in notes:
+        say(f"{path.name}: {note}")
+    return matrix
 
 
 def _load(engine: str) -> None:
