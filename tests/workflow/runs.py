@@ -1,6 +1,7 @@
 """Helpers for comparing runs."""
 
 import hashlib
+import json
 import re
 import struct
 from pathlib import Path
@@ -26,6 +27,16 @@ def everything(folder):
     return {
         str(file.relative_to(folder)): file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()
     }
+
+
+def traces(folder, words):
+    """The names at the top of a run directory below which some file has any of these words."""
+    found = set()
+    for name, content in everything(folder).items():
+        rows = pl.read_parquet(content).rows() if content[:4] == b"PAR1" else content.decode()
+        if any(map(json.dumps(rows, ensure_ascii=False).__contains__, words)):
+            found.add(name.partition("/")[0])
+    return found
 
 
 def flip_a_bit(folder):

@@ -1,10 +1,14 @@
 """Which tasks a change of code recomputes."""
 
+import re
+from contextlib import ExitStack
+
 import polars as pl
 import pytest
 from tests.edited import edited
 from tests.workflow.runs import computed
 
+from lexiphylo.kernels.identity import PACKAGE
 from lexiphylo.tables.lexical import SEARCHES
 from lexiphylo.workflow import code
 from lexiphylo.workflow.manifest import fingerprint
@@ -13,9 +17,8 @@ from lexiphylo.workflow.study import Study
 from lexiphylo.workflow.tasks import Task
 
 
-@pytest.fixture(scope="module")
-def planned(job, corpus, undisturbed, tmp_path_factory):
-    """Each task of the small job, under its stage and, where it has one, its method."""
+def tasks_of(job, corpus, donor, out):
+    """Each task of a job, under its stage and, where it has one, its method."""
     found, compute = [], Study.compute
 
     def note(study, tasks, **options):
@@ -26,8 +29,13 @@ def planned(job, corpus, undisturbed, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Study, "compute", note)
-        run_job(job(), tmp_path_factory.mktemp("run"), data=corpus, reuse=[undisturbed.store.url], quiet=True)
+        run_job(job, out, data=corpus, reuse=[donor.store.url], quiet=True)
     return found
+
+
+@pytest.fixture(scope="module")
+def planned(job, corpus, undisturbed, tmp_path_factory):
+    return tasks_of(job(), corpus, undisturbed, tmp_path_factory.mktemp("run"))
 
 
 def changed(planned):
@@ -78,6 +86,24 @@ def test_a_table_counts_by_its_columns_and_not_their_descriptions(planned, monke
     monkeypatch.setitem(SEARCHES.columns, "seed", column)
     with edited("tables/lexical.py", caching=[code]):
         assert changed(planned) == stages
+
+
+def test_the_report_dating_and_placement_are_no_part_of_default_s_trees(job, corpus, undisturbed, tmp_path):
+    default = job({"methods": ["default"], "training.pinned": "packaged", "inference.bootstrap": 2})
+    tasks = tasks_of(default, corpus, undisturbed, tmp_path)
+    files = (path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+    later = [
+        name
+        for name in files
+        if re.search(r"report/|page|publish|dat(es|ing)|place|suspect|evidence\.", name)
+    ]
+    later = [name for name in later if not name.startswith(("alignment/", "tables/"))]
+    with ExitStack() as edits:
+        for name in later:
+            edits.enter_context(edited(name, caching=[code]))
+        assert changed(tasks) <= {"evidence default", "dates default", "suspects"}
+    with edited("inference/likeness_tree.py", caching=[code]):
+        assert "search default" in changed(tasks)
 
 
 def test_a_fix_to_gqd_recomputes_the_evaluations_alone(job, corpus, finished, undisturbed):

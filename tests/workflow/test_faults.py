@@ -140,10 +140,8 @@ def test_a_local_cluster_that_loses_all_workers_does_not_wait_for_ever(job, corp
     def desert(study):
         study.client.cluster.scale(0)
         wait_for(lambda: not study.client.nthreads())
-        ingest(study)
 
-    ingest = STAGES["ingest"]
-    monkeypatch.setitem(STAGES, "ingest", desert)
+    monkeypatch.setitem(STAGES, "ingest", [desert, *STAGES["ingest"]])
     monkeypatch.setattr("lexiphylo.workflow.study._DESERTED_SAMPLES", 1)
     with pytest.raises(LexiphyloError, match="every worker has ended"):
         run_job(job({"cluster.scheduler": None, "cluster.workers": 1}), tmp_path, data=corpus)

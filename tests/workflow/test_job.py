@@ -8,7 +8,7 @@ from tests.conftest import CHECKOUT
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.contracts import contracts
-from lexiphylo.workflow.job import load_job, parse_overrides
+from lexiphylo.workflow.job import load_job, parse_overrides, shipped_jobs
 
 PAPER = CHECKOUT / "jobs/paper.toml"
 
@@ -16,6 +16,13 @@ PAPER = CHECKOUT / "jobs/paper.toml"
 @pytest.mark.parametrize("path", sorted((CHECKOUT / "jobs").glob("*.toml")), ids=lambda path: path.stem)
 def test_the_shipped_jobs_are_valid(path):
     assert load_job(path).methods
+
+
+@pytest.mark.parametrize("name", shipped_jobs())
+def test_no_shipped_job_follows_a_source_s_judgements(name):
+    job = load_job(name)
+    assert (job.cognates, job.wordlists, job.inference.constraint) == (None, [], None)
+    assert all(correction.optional for correction in job.corrections)
 
 
 def test_published_schemas_are_current():

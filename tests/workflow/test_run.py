@@ -221,7 +221,7 @@ def test_exports_are_the_stored_tree_and_matrix(command, undisturbed, tmp_path):
     from commonnexus import Nexus
 
     nexus = Nexus.from_file(tmp_path / "cc-sample-001.tree.nex")
-    assert sorted(nexus.TREES.trees[0].newick.get_leaf_names()) == sorted(tree.leaves)
+    assert sorted(nexus.TREES.translate(nexus.TREES.trees[0]).get_leaf_names()) == sorted(tree.leaves)
 
 
 def test_the_report_is_redrawn_from_the_tables(command, finished):

@@ -1,11 +1,10 @@
 """Nothing of the user's is lost, no damage goes unseen, and words that are left out leave no trace."""
 
-import json
 import shutil
 
 import polars as pl
 import pytest
-from tests.workflow.runs import computed, contents, everything, flip_a_bit
+from tests.workflow.runs import computed, contents, everything, flip_a_bit, traces
 
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.export import export
@@ -68,19 +67,12 @@ def test_an_excluded_dataset_s_words_leave_no_trace(job, corpus, finished, undis
     entries = undisturbed.read("entries")
     others = " ".join(entries.filter(pl.col("dataset") != "north")["asjp"])
     words = {word for word in entries.filter(dataset="north")["asjp"] if len(word) > 5 and word not in others}
-
-    def traces():
-        for name, content in everything(finished).items():
-            text = json.dumps(pl.read_parquet(content).rows()) if content[:4] == b"PAR1" else content.decode()
-            if any(word in text for word in words):
-                yield name
-
-    assert {name.partition("/")[0] for name in traces()} >= {"entries", "evaluated", "alignments"}
+    assert traces(finished, words) >= {"entries", "evaluated", "alignments"}
     if earlier_layout:
         (finished / "_superseded").mkdir()
         shutil.move(finished / "entries/dataset=north/part.parquet", finished / "_superseded" / ("0" * 64))
         shutil.rmtree(finished / "datasets")
     until = "ingest" if earlier_layout else None
     run_job(job({"corpus.exclude": ["north"]}), finished, data=corpus, until=until)
-    assert list(traces()) == []
+    assert traces(finished, words) == set()
     assert [path.name for path in (finished / "_superseded").iterdir()] == ["searches"]

@@ -113,7 +113,7 @@ def test_a_published_result_never_changes(job, root, data, monkeypatch, tmp_path
     published = everything(first)
     update(job({"methods": ["cc"]}), root, data=data)
     with monkeypatch.context() as patch:
-        patch.setitem(STAGES, "select", Mock(side_effect=LexiphyloError("cut short")))
+        patch.setitem(STAGES, "select", [Mock(side_effect=LexiphyloError("cut short"))])
         with pytest.raises(LexiphyloError, match="cut short"):
             update(job(), root, data=data)
     assert computed(update(job(), root, data=data).run) == {}
@@ -148,7 +148,7 @@ def test_without_a_lock_no_update_enters_another_s_folder(job, corpus, monkeypat
     small, root = job({"methods": ["cc"], "subsets.families": False}), Store.at("memory://updates")
     request.addfinalizer(lambda: root.remove(""))
     with monkeypatch.context() as patch:
-        patch.setitem(STAGES, "select", Mock(side_effect=LexiphyloError("cut short")))
+        patch.setitem(STAGES, "select", [Mock(side_effect=LexiphyloError("cut short"))])
         with pytest.raises(LexiphyloError, match="cut short"):
             update(small, root.url, data=corpus)
     done = update(small, root.url, data=corpus)

@@ -32,7 +32,16 @@ def chosen_words(wordlist: Wordlist, cognates: Judge | None, loans: bool) -> pl.
 
 def describe_judgements(wordlist: Wordlist, compared: pl.DataFrame) -> str:
     """Whose cognate sets and alignments these words have, and which loans they lack."""
-    given, rows = _judged(compared), int((compared["alignment_by"] == "given").sum())
+    remedy = "To use the list's own, give --cognates given." if _judged(wordlist.words) else ""
+    return whose_judgements(compared, len(wordlist.words) - len(compared), remedy)
+
+
+def whose_judgements(compared: pl.DataFrame, loans_left_out: int, remedy: str = "") -> str:
+    """The `remedy` is told if none is the list's own."""
+    given = len(
+        compared.filter(pl.any_horizontal(pl.col("^(set|partial_sets)_by$").is_in(["given", "both"])))
+    )
+    rows = int((compared["alignment_by"] == "given").sum())
     if (compared["set_by"] == "concept").all():
         told = ["No cognate sets: each concept's words are aligned together."]
     elif given:
@@ -42,9 +51,9 @@ def describe_judgements(wordlist: Wordlist, compared: pl.DataFrame) -> str:
         ]
     else:
         told = ["All cognate sets and alignments are inferred."]
-        told += ["To use the list's own, give --cognates given."] * bool(_judged(wordlist.words))
-    if left_out := len(wordlist.words) - len(compared):
-        told.append(f"{left_out:,} words marked as loans are left out.")
+        told += [remedy] * bool(remedy)
+    if loans_left_out:
+        told.append(f"{loans_left_out:,} words marked as loans are left out.")
     return " ".join(told)
 
 

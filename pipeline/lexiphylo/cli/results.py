@@ -25,7 +25,8 @@ def summarise(run: "Run") -> tuple[dict[str, Any], str]:
         lines.append(f"{row['method']:<8}{row['kind']:<9}{row['subsets']:>6}{gqd:>10}{difficulty:>12}")
     status, url = run.manifest["status"], run.store.url
     lines.append(f"Report: {url}/report/index.html" if status == "complete" else f"Stopped early: {url}")
-    return {"run": url, "status": status, "scores": rows}, "\n".join(lines)
+    findings = run.manifest.get("findings", {})
+    return {"run": url, "status": status, "scores": rows, "findings": findings}, "\n".join(lines)
 
 
 @app.command()
@@ -76,14 +77,21 @@ def export(
     run: RunArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
     method: Annotated[str | None, typer.Option(help="By default, every method of the run.")] = None,
-    subset: Annotated[str, typer.Option(help="Such as sample-001 or family-indo1319.")] = "full",
+    subset: Annotated[str, typer.Option(help="Such as sample-001, family-indo1319 or group-1.")] = "full",
+    names: Annotated[
+        bool, typer.Option("--names", help="Label languages by name, not by glottocode.")
+    ] = False,
+    pair: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="A B", help="Add these languages' sound correspondences."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write a run's trees and matrices as Newick, NEXUS and PHYLIP.
+    """Write a run's trees, matrices, cognate sets and evidence as files for other programs.
 
     Example: lexiphylo export runs/paper --method msa --subset family-indo1319 --out exported
     """
     from lexiphylo.workflow.export import export as export_files
 
-    paths = list(map(str, export_files(run, out, method, subset, progress=say)))
+    paths = list(map(str, export_files(run, out, method, subset, names=names, pair=pair, progress=say)))
     emit(as_json, {"files": paths}, "\n".join(paths))

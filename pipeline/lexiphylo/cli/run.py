@@ -13,7 +13,8 @@ RunOption = Annotated[str, typer.Option(metavar="RUN", help="The run directory: 
 DataOption = Annotated[
     Path | None,
     typer.Option(
-        metavar="DIR", help="Holds lexibank/, grambank/ and glottolog/. Without it they are fetched."
+        metavar="DIR",
+        help="Holds lexibank/, and grambank/ and glottolog/ if wanted. By default they are fetched.",
     ),
 ]
 WorkersOption = Annotated[int | None, typer.Option(min=1, help="Workers to start; by default one per core.")]

@@ -1,12 +1,13 @@
 """CLDF word lists, as Lexibank publishes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from lexiphylo.corpus.cldf import ONTOLOGY, Cldf, open_cldf
+from lexiphylo.corpus.doculects import EXCLUDED, corrected, degrees
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.sounds.classes import unusable
 from lexiphylo.sounds.tokens import classify
@@ -24,7 +25,10 @@ _NO_JUDGEMENT = r"(^0+|(^|-)-\d*)(\.0+)?$"
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """One word list. Each row of its form table is in `entries` or in `rejected`, in the file's order."""
+    """One word list. Each row of its form table is in `entries` or in `rejected`, in the file's order.
+
+    `doculects` has the `doculect`, `name`, `language`, `latitude` and `longitude` of those with entries.
+    """
 
     name: str
     title: str
@@ -34,19 +38,28 @@ class Dataset:
     entries: pl.DataFrame
     rejected: pl.DataFrame
     unknown_segments: pl.DataFrame
+    doculects: pl.DataFrame
 
 
-def read_dataset(directory: str | Path, *, name: str | None = None, reconstructions: bool = False) -> Dataset:
+def read_dataset(
+    directory: str | Path,
+    *,
+    name: str | None = None,
+    reconstructions: bool = False,
+    glottocodes: Mapping[str, str | None] | None = None,
+) -> Dataset:
     """Read every form that has segments, a glottocode and a Concepticon concept.
 
     Proto-languages are left out unless `reconstructions` is set. The name defaults to the folder's.
+    `glottocodes` corrects doculects, given by id or name; None leaves one out.
     """
     cldf = open_cldf(directory)
     name = name or dataset_name(cldf)
-    forms = read_forms(cldf)
+    forms = corrected(read_forms(cldf), name, glottocodes or {})
     asjp, unknown = classify(forms["segments"])
     forms = forms.with_columns(asjp).with_columns(
         reason=pl.coalesce(
+            pl.when("excluded").then(pl.lit(EXCLUDED)),
             pl.when(pl.col("reconstructed") & (not reconstructions)).then(pl.lit("reconstruction")),
             pl.when(pl.col("segments").is_null()).then(pl.lit("no segments")),
             pl.when(pl.col("language").is_null()).then(pl.lit("no glottocode")),
@@ -54,14 +67,18 @@ def read_dataset(directory: str | Path, *, name: str | None = None, reconstructi
             unusable(pl.col("asjp")),
         )
     )
-    entries = forms.filter(pl.col("reason").is_null()).select(_ENTRY_COLUMNS)
+    kept = forms.filter(pl.col("reason").is_null())
+    doculects = kept.unique("doculect", maintain_order=True).select(
+        "doculect", "language", *degrees(), name=pl.coalesce("doculect_name", "doculect")
+    )
     rejected, judgements = forms.select("form_id", "reason").drop_nulls("reason"), expert_judgements(cldf)
     return Dataset(
         name=name,
         **credit(cldf),
-        entries=_with_cognate_sets(entries, judgements, name),
+        entries=_with_cognate_sets(kept.select(_ENTRY_COLUMNS), judgements, name),
         rejected=rejected.vstack(_strays(judgements, forms["form_id"], cldf)),
         unknown_segments=unknown,
+        doculects=doculects,
     )
 
 
@@ -82,7 +99,7 @@ def credit(cldf: Cldf) -> dict[str, str]:
 def read_forms(cldf: Cldf, details: bool = False) -> pl.DataFrame:
     """Each row of the form table, once for each of its parameters, with their and its doculect's names.
 
-    The `details` are `Loan`, `latitude` and `longitude`. `concept` is null without a Concepticon id.
+    With `details` it has `Loan` too. `concept` is null without a Concepticon id.
     """
     if not any(cldf.declares("FormTable", term) for term in ("form", "value", "segments")):
         raise LexiphyloError(
@@ -101,7 +118,7 @@ def read_forms(cldf: Cldf, details: bool = False) -> pl.DataFrame:
         forms = forms.with_columns(items.list.filter(pl.element() != "")).explode(
             "parameter", empty_as_null=True
         )
-    place = {"latitude": "latitude", "longitude": "longitude"} if details else {}
+    place = {"latitude": "latitude", "longitude": "longitude"}
     doculects = _lookup(cldf, "LanguageTable", doculect_name="name", language="glottocode", **place)
     parameters = _lookup(
         cldf,

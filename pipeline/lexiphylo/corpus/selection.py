@@ -9,9 +9,11 @@ def unify_concepts(entries: pl.DataFrame) -> pl.DataFrame:
     """Give all entries of one `concepticon_id` one `concept`, its commonest gloss.
 
     Concepticon renames a concept now and then, and each dataset keeps the gloss of its own day.
+    An entry without an id keeps its concept.
     """
     glosses = (
-        entries.group_by("concepticon_id", "concept")
+        entries.drop_nulls("concepticon_id")
+        .group_by("concepticon_id", "concept")
         .len()
         .sort(
             pl.col("concept") == pl.col("concepticon_id"), "len", "concept", descending=[False, True, False]
@@ -25,9 +27,10 @@ def unify_concepts(entries: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.format("{} [{}]", "concept", "concepticon_id"))
     )
     glosses = glosses.sort("concepticon_id").with_columns(concept=distinct)
-    return entries.with_columns(
-        concept=pl.col("concepticon_id").replace_strict(glosses["concepticon_id"], glosses["concept"])
+    unified = pl.col("concepticon_id").replace_strict(
+        glosses["concepticon_id"], glosses["concept"], default=pl.col("concept")
     )
+    return entries.with_columns(concept=unified)
 
 
 def evaluation_subset(entries: pl.DataFrame, languages: Iterable[str], concepts: int = 110) -> pl.DataFrame:

@@ -4,14 +4,25 @@ from polars import Boolean, Float64, Int8, Int32, Int64, List, String, UInt8, UI
 
 from lexiphylo.tables.table import Table
 
-_DATASET = {"dataset": (String, "The dataset's folder name")}
+_DATASET = {"dataset": (String, "The dataset's folder name, or a table's file name without its ending")}
 _GLOTTOCODE = {"glottocode": (String, "The language, as a Glottolog code")}
-_CONCEPT = {"concept": (String, "Concepticon gloss")}
+LANGUAGE = {"glottocode": (String, "The language: its Glottolog code or, from `wordlists`, its name")}
+_CONCEPT = {"concept": (String, "Concepticon gloss, or else the list's own")}
 _ASJP = {"asjp": (String, "The word in ASJP sound classes, a letter per sound")}
-_WORD = _GLOTTOCODE | _CONCEPT | _ASJP
+_WORD = LANGUAGE | _CONCEPT | _ASJP
 _FORM_ID = {"form_id": (String, "The row's id in the dataset's form table")}
 _COGNATE_SETS = {"cognate_sets": (List(String), "Expert cognate sets, with ids unique across the corpus")}
 _SEGMENTS = {"segments": (String, "As segmented, separated by spaces")}
+_DOCULECT = {"doculect": (String, "The variety's id in the dataset or, from `wordlists`, its name")}
+_FORM = {"form": (String, "As transcribed")}
+_LOAN = {"loan": (Boolean, "Whether the source marks it as a loan; null if the job did not read that")}
+_GIVEN = {
+    "given_sets": (List(String), "The source's cognate set, or one for each morpheme, if the job follows it"),
+    "given_partial_sets": (List(String), "Its sets of morphemes, where it has whole ones too"),
+    "given_alignment": (String, "The segments with the source's gaps, if the job follows them"),
+}
+_PLACE = {"latitude": (Float64, "In degrees, if known"), "longitude": (Float64, "In degrees, if known")}
+_LANGUOID = {"languoid": (String, "Its Glottolog code, if it has one; `languoids` has it as `glottocode`")}
 _GROUP = {"group": (Int32, "For `default`, the group of related languages")}
 _METHOD = {"method": (String, "The character-coding method")}
 _SUBSET = {"subset": (String, "`full`, `sample-001`... or `family-<glottocode>`")}
@@ -23,7 +34,7 @@ _PARAMETER = {
     "value": (Float64, "The learned number"),
 }
 _FIT = {
-    "newick": (String, "The binary tree, with glottocodes as leaves; `default`'s is rooted, and has support"),
+    "newick": (String, "The binary tree, with leaves by `glottocode`; `default`'s is rooted, with support"),
     "grouped_newick": (
         String,
         "For `default`, the tree to show: unrelated groups meet at one unresolved root",
@@ -54,7 +65,7 @@ ENTRIES = Table(
     "word",
     _DATASET
     | _FORM_ID
-    | {"doculect": (String, "The variety's id in the dataset")}
+    | _DOCULECT
     | _WORD
     | {
         "concepticon_id": (
@@ -62,9 +73,17 @@ ENTRIES = Table(
             "The concept's id; where datasets gloss one id in two ways, later tables use one",
         )
     }
-    | {"form": (String, "As transcribed")}
+    | _FORM
     | _SEGMENTS
-    | _COGNATE_SETS,
+    | _COGNATE_SETS
+    | _GIVEN
+    | _LOAN,
+    ("dataset",),
+)
+DOCULECTS = Table(
+    "doculects",
+    "variety that has entries",
+    _DATASET | _DOCULECT | {"name": (String, "The dataset's name for it")} | LANGUAGE | _LANGUOID | _PLACE,
     ("dataset",),
 )
 REJECTED = Table(
@@ -86,7 +105,8 @@ LANGUOIDS = Table(
         "classification": (List(String), "Its ancestors, from the root down"),
         "family": (String, "Top-level family; itself for an isolate; null under a pseudo-family"),
         "family_name": (String, "That family's name"),
-    },
+    }
+    | _PLACE,
 )
 TYPOLOGY = Table(
     "typology",
@@ -94,7 +114,21 @@ TYPOLOGY = Table(
     _GLOTTOCODE | {"feature": (String, "Grambank's feature id"), "value": (Int8, "0 or 1")},
 )
 EVALUATED = Table(
-    "evaluated", "entry that characters are built from", _DATASET | _WORD | _SEGMENTS | _COGNATE_SETS
+    "evaluated",
+    "entry that characters are built from",
+    _DATASET | _WORD | _SEGMENTS | _COGNATE_SETS | _FORM | _GIVEN | _LOAN,
+)
+LANGUAGES = Table(
+    "languages",
+    "language in the subset `full`",
+    LANGUAGE
+    | {"name": (String, "Glottolog's name for a glottocode, or else the source's; no two are alike")}
+    | _LANGUOID
+    | _PLACE
+    | {
+        "doculects": (List(String), "The names of the varieties whose words it pools"),
+        "datasets": (List(String), "The datasets that have them"),
+    },
 )
 CORE_CONCEPTS = Table("core_concepts", "concept that language distances are measured on", _CONCEPT)
 CORE_WORDS = Table(
@@ -104,7 +138,7 @@ VOCABULARY = Table("vocabulary", "distinct ASJP string", {"word": (UInt32, "Its 
 SUBSETS = Table(
     "subsets",
     "language in a subset",
-    _SUBSET | _GLOTTOCODE | {"position": (Int32, "Its place in the subset, counted from 0")},
+    _SUBSET | LANGUAGE | {"position": (Int32, "Its place in the subset, counted from 0")},
     ("subset",),
 )
 LANGUAGE_PAIRS = Table(
@@ -137,11 +171,18 @@ ALIGNMENTS = Table(
     | {"alignment": (String, "A letter per column, with `-` for a gap; `default` aligns each set apart")}
     | _GROUP
     | {
-        "cognate_set": (Int64, "For `default`, the inferred set; ids are unique in the run"),
+        "cognate_set": (Int64, "For `default`, the cognate set; ids are unique in the run"),
         "dataset": (String, "For `default`, the word's dataset"),
         "tokens": (String, "For `default`, the word's own segments"),
         "aligned_tokens": (String, "For `default`, those segments with the alignment's gaps"),
-    },
+        "set_by": (String, "For `default`, whether the set is `given` by the source or `inferred`"),
+        "alignment_by": (String, "The same of the alignment"),
+        "partial_sets": (List(Int64), "With `partial_sets`, a set for each morpheme, if its group marks any"),
+        "partial_alignment": (String, "The morphemes' rows in those sets' alignments, with `+` between"),
+        "partial_sets_by": (String, "`given`, `inferred` or `both`"),
+    }
+    | _FORM
+    | _LOAN,
     ("method",),
 )
 CLUSTERS = Table(
@@ -170,7 +211,7 @@ MATRICES = Table(
     "matrices",
     "row of a subset's matrix; for `default`, of its largest group's",
     _CASE
-    | _GLOTTOCODE
+    | LANGUAGE
     | {
         "states": (String, "`0`, `1` or `?` for each character that a language of the subset has"),
         "concept_sizes": (List(Int32), "How many of them each concept has, in order; alike in every row"),
@@ -210,7 +251,7 @@ EVALUATIONS = Table(
     _CASE
     | _SIZE
     | {
-        "gqd": (Float64, "Quartet distance to Glottolog; null where Glottolog resolves no quartet"),
+        "gqd": (Float64, "Quartet distance to Glottolog; null without it, or if it resolves no quartet"),
         "aic": (Float64, "Of Grambank on this topology, not centred; null with under four languages in it"),
     }
     | _DIFFICULTY,

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from lexiphylo.corpus.cldf import Cldf, open_cldf
+from lexiphylo.corpus.doculects import distinct_names
 from lexiphylo.corpus.glottolog import fetched_data, read_glottolog
 from lexiphylo.corpus.lexibank import credit, dataset_name, read_forms
 from lexiphylo.corpus.selection import unify_concepts
@@ -36,7 +37,7 @@ def read_family(options: Options) -> list[Table]:
         )
     glottolog = read_glottolog(data / "glottolog")
     members = pl.concat([glottolog.members(name) for name in options.family]).unique("glottocode")
-    members = members.with_columns(name=_distinct("name", "glottocode"))
+    members = members.with_columns(name=distinct_names("name", "glottocode"))
     tables = []
     for folder in sorted(one for one in (data / "lexibank").glob("[!.]*") if one.is_dir()):
         cldf = open_cldf(folder)
@@ -65,19 +66,13 @@ def _glottocodes(cldf: Cldf) -> pl.Series:
     return cldf.read("LanguageTable", [], ["glottocode"]).to_series().implode()
 
 
-def _distinct(name: str, key: str) -> pl.Expr:
-    """Names, with their keys where several keys have one name."""
-    is_shared = pl.col(key).n_unique().over(name) > 1
-    return pl.coalesce(pl.when(is_shared).then(pl.format("{} [{}]", name, key)).otherwise(name), key)
-
-
 def _as_table(cldf: Cldf, forms: pl.DataFrame, notation: str, options: Options) -> Table:
     has_segments = pl.col("segments").is_not_null() & (notation == "tokens")
     cells = forms.with_columns(
         row="form_id",
-        language=_distinct("doculect_name", "doculect"),
+        language=distinct_names("doculect_name", "doculect"),
         glottocode="language",
-        given_concept=_distinct("parameter_name", "parameter"),
+        given_concept=distinct_names("parameter_name", "parameter"),
         text=pl.when(has_segments).then("segments").otherwise(pl.coalesce("form", "value")),
         notation=pl.lit(notation),
         reason=pl.lit(None, pl.String),

@@ -3,7 +3,7 @@
 import polars as pl
 
 from lexiphylo.corpus.cldf import Cldf
-from lexiphylo.corpus.lexibank import expert_judgements, is_judgement
+from lexiphylo.corpus.lexibank import expert_judgements, is_judgement, read_forms
 from lexiphylo.errors import some_of
 from lexiphylo.sounds.tokens import read_token, read_words
 
@@ -105,6 +105,17 @@ def with_dataset_judgements(forms: pl.DataFrame, cldf: Cldf) -> pl.DataFrame:
         given_sets=pl.when(is_judged).then(sets),
         given_alignment=pl.when(is_judged).then(aligned.list.join(" + ", ignore_nulls=False)),
         loan=loan,
+    )
+
+
+def dataset_judgements(cldf: Cldf) -> pl.DataFrame:
+    """The `given_sets`, `given_alignment` and `loan` of each `form_id` that has segments."""
+    forms = with_dataset_judgements(read_forms(cldf, details=True), cldf).drop_nulls("segments")
+    words = forms.unique("form_id", keep="first").with_columns(
+        tokens="segments", given_partial_sets=pl.lit(None, pl.List(pl.String)), note=pl.lit(None, pl.String)
+    )
+    return fit_judgements(words).select(
+        "form_id", "given_sets", "given_alignment", pl.col("loan").fill_null(False)
     )
 
 

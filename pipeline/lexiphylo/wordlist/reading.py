@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from lexiphylo.corpus.doculects import degrees
 from lexiphylo.corpus.glottolog import GLOTTOCODE
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.sounds.tokens import count_unknown
@@ -152,12 +153,7 @@ def _assemble(name: str, inputs: list[list[Table]], options: Options, for_tree: 
 
 def _language_table(words: pl.DataFrame) -> pl.DataFrame:
     """A language that is named by its glottocode has that one."""
-
-    def degrees(column: str, most: int) -> pl.Expr:
-        value = pl.col(column).str.replace(",", ".").str.replace("−", "-").cast(pl.Float64, strict=False)
-        return pl.when(value.abs() <= most).then(value)
-
     codes = [pl.col(column).str.extract(f"^({GLOTTOCODE.pattern})$") for column in ("glottocode", "language")]
     facts = words.select("language", "glottocode", "latitude", "longitude").unique(maintain_order=True)
-    facts = facts.with_columns(pl.coalesce(codes), degrees("latitude", 90), degrees("longitude", 360))
+    facts = facts.with_columns(pl.coalesce(codes), *degrees())
     return facts.group_by("language").agg(pl.all().drop_nulls().first()).sort("language")

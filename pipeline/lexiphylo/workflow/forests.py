@@ -11,11 +11,12 @@ def stored_forest(order: pl.DataFrame, trees: pl.DataFrame, replicates: pl.DataF
     """From the rows of `group_order`, `group_trees` and `replicates`."""
     drawn = dict(replicates.sort("replicate").group_by("group").agg("newick").rows())
     groups, newicks = trees.sort("group").select("group", "newick")
-    found = list(map(_sorted, newicks))
+    found, constraint = list(map(_sorted, newicks)), order["constraint"].item()
     return Forest(
         found,
         [list(map(_sorted, drawn.get(group, ()))) for group in groups],
         parse_newick(order["newick"].item()).select(tree.leaves[0] for tree in found),
+        parse_newick(constraint) if constraint else None,
     )
 
 

@@ -3,23 +3,31 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator, with_config
 
 from lexiphylo.characters.method import DEFAULT, method_names
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.kernels.identity import PACKAGE
+from lexiphylo.wordlist.options import Options
+from lexiphylo.wordlist.requirements import LIMITS
 from lexiphylo.workflow.cluster.settings import ClusterSettings
 from lexiphylo.workflow.settings import Settings
 from lexiphylo.workflow.syntax_settings import SyntaxSettings
 
+#: Settings that name files. A job file's own folder is searched first, and a run keeps only the names.
+_PATHS = ("wordlists", "reading.profile", "reading.data", "inference.constraint")
+
 
 class CorpusSettings(Settings):
-    """Which words are read."""
+    """Which words of `lexibank/` are read. They are pooled by glottocode."""
 
+    datasets: list[str] = Field(default_factory=list)
+    """If given, only these datasets are read."""
     exclude: list[str] = Field(default_factory=list)
     """Datasets to leave out."""
     licences: list[str] = Field(default_factory=list)
@@ -28,11 +36,37 @@ class CorpusSettings(Settings):
     """Whether to keep proto-languages."""
 
 
+@with_config(ConfigDict(extra="forbid", strict=False))
+@dataclass(frozen=True)
+class ReadingSettings(Options):
+    """How `wordlists` are read: the options of `read_wordlist`."""
+
+
+class Correction(Settings):
+    """A doculect that its dataset has wrong."""
+
+    dataset: str
+    doculect: str
+    """Its id or its name."""
+    glottocode: str | None = Field(default=None, pattern="^[a-z0-9]{4}[0-9]{4}$")
+    """The right one."""
+    exclude: bool = False
+    """Whether to leave it out instead."""
+    optional: bool = False
+    """Whether the dataset may be absent."""
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> "Correction":
+        if self.exclude == bool(self.glottocode):
+            raise ValueError("give either a glottocode or exclude = true")
+        return self
+
+
 class SelectionSettings(Settings):
     """Which words become characters."""
 
     concepts: int = Field(default=110, ge=1)
-    """How many concepts: those with expert cognates in the most Grambank languages."""
+    """How many concepts: those with expert cognates in the most Grambank languages, or else the commonest."""
     least_concepts: int = Field(default=1, ge=1)
     """Languages with words for fewer of these concepts are left out."""
     all_words: bool = False
@@ -53,7 +87,7 @@ class TrainingSettings(Settings):
     shards: int = Field(default=16, ge=1, le=1000)
     """Tasks in each round."""
     pinned: str | None = None
-    """Take the models from this run, or the `packaged` pair HMM, instead of training them."""
+    """Take the models from this run, or the `packaged` pair HMM, instead of training them; `""` trains."""
 
 
 class SubsetSettings(Settings):
@@ -80,6 +114,10 @@ class InferenceSettings(Settings):
     """Whether `default` joins languages by likeness. If not, it takes each group's likeliest tree."""
     one_family: bool = False
     """Whether `default` takes the languages to be related, and does not test that."""
+    constraint: str | None = None
+    """A tree, on some or all languages, whose branches every tree must have."""
+    outgroup: list[str] = Field(default_factory=list)
+    """The languages on which `default` roots their group."""
     bootstrap: int = Field(default=100, ge=0, le=10_000)
     """Replicates for the support of `default`'s branches."""
     searches: int | None = Field(default=None, ge=1, le=1000)
@@ -97,13 +135,44 @@ class Job(Settings):
     """The character-coding methods: `default`, `cc`, `pmi`, `msa`."""
     languages: str = "grambank"
     """`grambank` (its languages' words with expert cognates), `all`, or a file of glottocodes."""
+    wordlists: list[str] = Field(default_factory=list)
+    """Tables and CLDF datasets, by path or by name in `lexibank/`, to read in place of the corpus.
+
+    Each doculect is a language, and the other settings' defaults become those of `lexiphylo tree`.
+    """
+    reading: ReadingSettings = ReadingSettings()
+    cognates: Literal["given", "inferred"] | None = None
+    """Whether `default` follows the sources' sets and alignments. If unset, only an `alignments.tsv`'s."""
+    loans: bool = True
+    """Whether to keep the words that are marked as loans."""
+    partial_sets: bool = False
+    """Whether `default` also finds sets of morphemes, where these are marked. No tree depends on them."""
     corpus: CorpusSettings = CorpusSettings()
+    corrections: list[Correction] = Field(default_factory=list)
     selection: SelectionSettings = SelectionSettings()
     training: TrainingSettings = TrainingSettings()
     subsets: SubsetSettings = SubsetSettings()
     inference: InferenceSettings = InferenceSettings()
     syntax: SyntaxSettings | None = None
     cluster: ClusterSettings = ClusterSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_tree(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not given.get("wordlists"):
+            return given
+        sections: dict[str, dict[str, Any]] = {
+            "selection": {"concepts": LIMITS["concepts"]},
+            "subsets": {"samples": 0, "families": False},
+            # No model of pmi is packaged.
+            "training": {} if "pmi" in str(given.get("methods")) else {"pinned": "packaged"},
+        }
+        filled = {
+            name: defaults | own
+            for name, defaults in sections.items()
+            if isinstance(own := given.get(name, {}), dict)
+        }
+        return {"languages": "all", "partial_sets": True} | given | filled
 
     @field_validator("methods")
     @classmethod
@@ -119,19 +188,55 @@ class Job(Settings):
 
     def recorded(self) -> dict[str, Any]:
         """The settings that a run keeps. It is made to be passed on, so the cluster and folders stay out."""
-        settings = self.model_dump(exclude={"cluster"})
-        for section, key in (settings, "languages"), (settings["training"], "pinned"):
-            # An address may have a password before its `@`.
-            section[key] = section[key] and re.split(r"[/\\@]", section[key].rstrip("/\\"))[-1]
+        settings = self.model_dump(mode="json", exclude={"cluster"})
+        # An address may have a password before its `@`.
+        keys = (*_PATHS, "languages", "training.pinned")
+        _rewrite(settings, keys, lambda path: re.split(r"[/\\@]", path.rstrip("/\\"))[-1])
         return settings
+
+    @property
+    def leaves_words_out(self) -> bool:
+        corpus, excluded = self.corpus, any(each.exclude for each in self.corrections)
+        return bool(corpus.datasets or corpus.exclude or corpus.licences or self.wordlists or excluded)
+
+    def corrected(self, dataset: str) -> dict[str, str | None]:
+        """The right glottocode of some of a dataset's doculects, or None for those to leave out."""
+        return {each.doculect: each.glottocode for each in self.corrections if each.dataset == dataset}
+
+
+def _rewrite(settings: dict[str, Any], keys: Iterable[str], change: Callable[[str], str]) -> None:
+    """Change the text, or each text, that these dotted keys hold."""
+    for key in keys:
+        within, _, name = key.rpartition(".")
+        section = settings.get(within) if within else settings
+        value = section.get(name) if isinstance(section, dict) else None
+        if section and isinstance(value, str):
+            section[name] = change(value)
+        elif section and isinstance(value, list):
+            section[name] = [change(item) if isinstance(item, str) else item for item in value]
 
 
 def checked_job(job: Job | str | Path) -> Job:
-    """The job, or the one in a file, once it is clear that its engine is installed."""
+    """The job, or the one in a file, once it is clear that its settings agree and its engine is installed."""
     job = job if isinstance(job, Job) else load_job(job)
+    if job.wordlists and (job.languages != "all" or job.corpus != CorpusSettings()):
+        raise LexiphyloError(
+            "`languages` and `corpus` choose from the corpus, which `wordlists` replaces; choose in `reading`"
+        )
+    if not job.wordlists and job.reading != ReadingSettings():
+        raise LexiphyloError("`reading` applies to `wordlists`; name some, or choose in `corpus`")
+    if job.inference.outgroup and DEFAULT not in job.methods:
+        raise LexiphyloError("only the method `default` roots its trees; add it, or drop inference.outgroup")
     if job.inference.engine != "native":
         from lexiphylo.inference.engines import get_engine
 
+        if DEFAULT in job.methods:
+            raise LexiphyloError(
+                f"{job.inference.engine} has no part in the method `default`, whose matrices it cannot fit; "
+                "set inference.engine=native, or choose `methods` from cc, pmi and msa"
+            )
+        if job.inference.constraint:
+            raise LexiphyloError("a constraint tree needs the built-in engine; set inference.engine=native")
         get_engine(job.inference.engine)
     return job
 
@@ -155,6 +260,7 @@ def load_job(path: str | Path, overrides: Mapping[str, Any] | None = None) -> Jo
         raise LexiphyloError(f"there is no job file {path}; give one, or choose from {names}") from None
     except ValueError as error:
         raise LexiphyloError(f"{path} is not valid UTF-8 TOML: {error}") from None
+    _rewrite(settings, _PATHS, lambda path: str(beside) if (beside := file.parent / path).exists() else path)
     for key, value in (overrides or {}).items():
         *sections, name = key.split(".")
         section = settings
@@ -185,7 +291,9 @@ def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
 
 def _explain(problem: Mapping[str, Any]) -> str:
     key = ".".join(map(str, problem["loc"]))
-    if problem["type"] != "extra_forbidden":
+    if problem["type"] == "missing":
+        return f"setting {key!r} is missing"
+    if problem["type"] not in ("extra_forbidden", "unexpected_keyword_argument"):
         return f"setting {key!r} is {problem['input']!r}: {problem['msg'].removeprefix('Value error, ')}"
     known = [
         f"{section}.{name}" if isinstance(value, dict) else section

@@ -32,9 +32,10 @@ def code_digest() -> str:
 
 def fingerprint(job: Job, inputs: Mapping[str, str]) -> str:
     """Two runs with one fingerprint have the same result. `inputs` has the hash of any pinned model."""
-    settings = job.model_dump(exclude={"cluster": True, "training": {"pinned"}, "inference": {"threads"}})
+    # Files count by their content, wherever they are kept.
+    settings = job.recorded()
+    del settings["training"]["pinned"], settings["inference"]["threads"]
     if "languages" in inputs:
-        # A list counts by its content, wherever it is kept.
         del settings["languages"]
     return identity([settings, inputs, code_digest(), list(map(version, _PACKAGES))])
 
@@ -57,6 +58,7 @@ def new_manifest(job: Job, inputs: Mapping[str, str]) -> dict[str, Any]:
         "settings": job.recorded(),
         "inputs": dict(inputs),
         "packages": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
+        "findings": {},
         "workers": 0,
         "stages": {},
         "failures": [],

@@ -6,16 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from lexiphylo.characters.method import DEFAULT
-from lexiphylo.errors import LexiphyloError
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.inference.forest import Forest
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.tables.groups import GROUP_ORDER, GROUP_TREES, GROUPS, REPLICATES
-from lexiphylo.tables.lexical import CHARACTERS, EVALUATIONS, SUBSETS, TREES
+from lexiphylo.tables.lexical import (
+    ALIGNMENTS,
+    CHARACTERS,
+    ENTRIES,
+    EVALUATIONS,
+    LANGUAGES,
+    LANGUOIDS,
+    SUBSETS,
+    TREES,
+)
 from lexiphylo.tables.table import Table, all_tables
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.tree import Tree
@@ -24,6 +33,9 @@ from lexiphylo.workflow.manifest import MANIFEST, listed_parts, read_manifest
 from lexiphylo.workflow.receipts import receipted_hashes
 from lexiphylo.workflow.states import characters_to_matrix, subset_matrix
 from lexiphylo.workflow.store import Part, Store, folder_of, in_partition
+
+if TYPE_CHECKING:
+    from lexiphylo.analysis.evidence import Evidence
 
 #: A folder of updates holds its dated runs in `RESULTS`, and the link `LATEST`.
 LATEST, RESULTS = "latest", "results"
@@ -54,7 +66,22 @@ class Run:
         chosen = [
             path for path in paths if path.endswith(".parquet") and in_partition(path, table, partition)
         ]
+        if table is LANGUAGES and not chosen:
+            return self._derived_languages.select(columns or pl.all())
         return self.store.decode(table, ((path, self._checked(path)) for path in chosen), columns)
+
+    @cached_property
+    def _derived_languages(self) -> pl.DataFrame:
+        """Release 0.1.0 stored no such table, nor the doculects' names and places."""
+        from lexiphylo.workflow.languages import language_table
+
+        nowhere = pl.lit(None, pl.Float64)
+        doculects = self.read(ENTRIES, ["dataset", "doculect", "glottocode"]).unique()
+        doculects = doculects.with_columns(
+            name="doculect", languoid="glottocode", latitude=nowhere, longitude=nowhere
+        )
+        languages = self.read(SUBSETS, subset="full")["glottocode"].to_list()
+        return language_table(languages, doculects, self.read(LANGUOIDS))
 
     def _checked(self, path: str) -> bytes | None:
         """A file's content, unless it is missing or differs from what was stored."""
@@ -101,6 +128,7 @@ class Run:
 
     def forest(self) -> Forest:
         """The groups of `default`, with their trees and replicates."""
+        self._groups()
         order = self._required(GROUP_ORDER, method=DEFAULT)
         return stored_forest(order, self._required(GROUP_TREES, method=DEFAULT), self.read(REPLICATES))
 
@@ -109,8 +137,51 @@ class Run:
         chosen, characters = self.languages(subset), self._required(CHARACTERS, method=method)
         if not characters["group"].has_nulls():
             groups = self.read(GROUPS).filter(pl.col("glottocode").is_in(chosen))
-            characters = characters.join(groups, "group", "semi")
+            coded = groups.select(group=pl.coalesce("compared_in", "group"))
+            characters = characters.join(coded, "group", "semi")
         return subset_matrix(characters_to_matrix(characters, self.languages()), chosen)
+
+    def words(self, subset: str = "full") -> pl.DataFrame:
+        """The words of a subset or group, by `language`, with `default`'s cognate sets and alignments."""
+        from lexiphylo.analysis.comparison import with_partial_sets_throughout
+
+        self._groups()
+        words = self._required(ALIGNMENTS, method=DEFAULT).drop("method").rename({"glottocode": "language"})
+        words = words.filter(pl.col("language").is_in(self.languages(subset)))
+        return with_partial_sets_throughout(words.select(each.name for each in words if each.count()))
+
+    def evidence(self, subset: str = "full") -> "Evidence":
+        """The words behind the branches of a subset's or group's tree, its correspondences and patterns."""
+        from lexiphylo.analysis.evidence import Evidence
+
+        return Evidence(self.forest().select(set(self.languages(subset))).tree, self.words(subset))
+
+    def correspondences(self, first: str, second: str | None = None) -> pl.DataFrame:
+        """A language's sound correspondences with a `second`, or with each of its group. Names will do."""
+        from lexiphylo.alignment.cognates.correspondences import sound_correspondences
+
+        keys = [self._key(name) for name in (first, second) if name is not None]
+        members = self._groups().filter(pl.col("glottocode").is_in(keys))
+        words = [self.words(f"group-{number}") for number in members["group"].unique().sort()]
+        return sound_correspondences(pl.concat(words, how="diagonal"), *keys)
+
+    def _groups(self) -> pl.DataFrame:
+        if (groups := self.read(GROUPS)).is_empty():
+            raise LexiphyloError(
+                f"{self.store.url} has no groups or cognate sets; run its job with the method `default`, "
+                "in this release and to the end"
+            )
+        return groups
+
+    def _key(self, language: str) -> str:
+        names = dict(self.read(LANGUAGES, ["glottocode", "name"]).iter_rows())
+        keys = {name: key for key, name in names.items()} | {key: key for key in names}
+        if language not in keys:
+            raise LexiphyloError(
+                f"{self.store.url} has no language {language!r}; choose from its table `languages`, "
+                f"such as {some_of(names.values())}"
+            )
+        return keys[language]
 
     def _required(self, table: Table, **partition: str) -> pl.DataFrame:
         if (rows := self.read(table, **partition)).is_empty():

@@ -8,7 +8,6 @@ from pathlib import Path
 from distributed.utils import silence_logging_cmgr
 
 from lexiphylo.characters.method import get_method
-from lexiphylo.corpus.fetch.download import fetch
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.cluster.connection import connect
 from lexiphylo.workflow.job import Job, checked_job
@@ -18,8 +17,20 @@ from lexiphylo.workflow.progress import Progress
 from lexiphylo.workflow.publish import check_report, remove_report, write_report
 from lexiphylo.workflow.receipts import RECEIPTS
 from lexiphylo.workflow.results import CHANGES, Run, open_run
-from lexiphylo.workflow.sources import Inputs, find_inputs
-from lexiphylo.workflow.stages import coding, groups, ingest, pairs, search, select, syntax, training
+from lexiphylo.workflow.sources import Inputs, fetched_for, find_inputs
+from lexiphylo.workflow.stages import (
+    coding,
+    cognates,
+    evidence,
+    groups,
+    growing,
+    ingest,
+    pairs,
+    search,
+    select,
+    syntax,
+    training,
+)
 from lexiphylo.workflow.store import Store
 from lexiphylo.workflow.study import Study, failure_summary
 from lexiphylo.workflow.tasks import OWNER
@@ -32,10 +43,11 @@ STAGES: dict[str, list[Callable[[Study], None]]] = {
     "pairs": [pairs.pairs],
     "train": [training.train],
     "calibrate": [training.calibrate, groups.relate],
-    "characters": [coding.characters, groups.compare],
+    "characters": [coding.characters, cognates.compare],
     "matrices": [coding.matrices],
-    "search": [groups.grow, search.search],
+    "search": [growing.grow, search.search],
     "evaluate": [search.evaluate],
+    "evidence": [evidence.evidence],
     "syntax": [syntax.syntax],
 }
 
@@ -51,7 +63,7 @@ def run_job(
 ) -> Run:
     """Run a job into the run directory `out`, computing only what is not stored there or in `reuse`.
 
-    Without `data`, the sources are fetched. Workers are new processes, so a script must call this
+    Without `data`, the corpus is fetched. Workers are new processes, so a script must call this
     under `if __name__ == "__main__":`.
     """
     job = checked_job(job)
@@ -60,7 +72,7 @@ def run_job(
     store, donors = Store.at(out), [open_run(earlier).store for earlier in reuse]
     check_is_ours(store)
     progress = Progress(quiet)
-    inputs = find_inputs(job, fetch(progress=progress.say) if data is None else Path(data))
+    inputs = find_inputs(job, fetched_for(job, progress.say) if data is None else Path(data))
     return run_on_inputs(job, inputs, store, donors, progress, until)
 
 
@@ -84,7 +96,7 @@ def run_on_inputs(
 ) -> Run:
     manifest = new_manifest(job, inputs.digests)
     with store.exclusive():
-        check_report(store, leaves_words_out=bool(job.corpus.exclude or job.corpus.licences))
+        check_report(store, leaves_words_out=job.leaves_words_out)
         earlier = read_manifest(store)
         same = earlier if earlier and earlier["fingerprint"] == manifest["fingerprint"] else {}
         if same.get("status") == "complete":

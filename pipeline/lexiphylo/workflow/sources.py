@@ -3,9 +3,9 @@
 import hashlib
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import permutations
 from pathlib import Path
 
@@ -14,15 +14,18 @@ import polars as pl
 from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.characters.method import get_method
 from lexiphylo.corpus.cldf import dataset_files
+from lexiphylo.corpus.fetch.download import fetch
 from lexiphylo.corpus.fetch.folder import at_rest
 from lexiphylo.corpus.fetch.lock import LOCK_FILE
-from lexiphylo.corpus.glottolog import GLOTTOCODE
+from lexiphylo.corpus.glottolog import GLOTTOCODE, fetched_data
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.tables.lexical import CORE_CONCEPTS, MODELS
+from lexiphylo.trees.newick import read_tree
 from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.store import Store
 from lexiphylo.workflow.tasks import identity
+from lexiphylo.workflow.wordlists import OwnLists, read_own_lists
 
 UPLOADS = "_sources"
 
@@ -64,19 +67,27 @@ class Source:
 
 @dataclass(frozen=True)
 class Inputs:
-    """`sources` has the keys `grambank`, `glottolog` and `lexibank/<dataset>`. `lock` is from their fetch."""
+    """`sources` has any of `grambank`, `glottolog` and `lexibank/<dataset>`. `lock` is from their fetch."""
 
     sources: dict[str, Source]
     lock: bytes | None
     listed_languages: list[str] | None
     pinned_models: dict[str, pl.DataFrame]
     pinned_concepts: pl.DataFrame | None
+    own: OwnLists | None = None
     constraint: str | None = None
-    glottocodes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def glottocodes(self) -> dict[str, str]:
+        """Those of the languages that go by a name. Any other language's key is its code."""
+        return self.own.glottocodes if self.own else {}
 
     @property
     def digests(self) -> dict[str, str]:
         digests = {name: source.digest for name, source in self.sources.items()}
+        digests |= self.own.digests if self.own else {}
+        if self.constraint:
+            digests["constraint"] = identity(self.constraint)
         if self.listed_languages is not None:
             digests["languages"] = identity(self.listed_languages)
         if self.pinned_models:
@@ -84,32 +95,70 @@ class Inputs:
         return digests
 
 
+def fetched_for(job: Job, progress: Callable[[str], None]) -> Path:
+    """The data of a job that is given none. One on its own word lists takes what is there, as `tree` does."""
+    return fetched_data() if job.wordlists else fetch(progress=progress)
+
+
 def find_inputs(job: Job, data: Path) -> Inputs:
+    constraint = read_tree(job.inference.constraint).newick if job.inference.constraint else None
     with at_rest(data):
-        sources, lock = _find_sources(job, data), Store.at(data).get(LOCK_FILE)
-    return Inputs(sources, lock, _listed_languages(job.languages), *pinned_parameters(job))
+        names, own = _references(job, data), None
+        if job.methods and job.wordlists:
+            own = read_own_lists(job, data)
+            _check_corrections(job, own.tables, "`wordlists`")
+        elif job.methods:
+            names += [f"lexibank/{name}" for name in _datasets(job, data)]
+        sources, lock = {name: _source(data / name) for name in names}, Store.at(data).get(LOCK_FILE)
+    return Inputs(sources, lock, _listed_languages(job.languages), *pinned_parameters(job), own, constraint)
 
 
-def _find_sources(job: Job, data: Path) -> dict[str, Source]:
-    names = ["grambank", "glottolog"]
-    for name in [*names, "lexibank"] if job.methods else names:
-        if not (data / name).is_dir():
-            raise LexiphyloError(f"there is no folder {data / name}; check --data, or run `lexiphylo fetch`")
-    if job.methods:
-        present = {path.name for path in (data / "lexibank").glob("[!._]*") if path.is_dir()}
-        if (data / LOCK_FILE).exists():
-            # A fetch that drops a dataset leaves its folder behind if the user has put a file there.
-            present = {name for name in present if any((data / "lexibank" / name).rglob("*.json"))}
-        if unknown := sorted(set(job.corpus.exclude) - present):
-            raise LexiphyloError(f"corpus.exclude names {some_of(unknown)}, which {data / 'lexibank'} lacks")
-        if not (chosen := sorted(present.difference(job.corpus.exclude))):
+def _references(job: Job, data: Path) -> list[str]:
+    """Whichever of Grambank and Glottolog there are. Trees are scored against them, but need neither."""
+    needs = (
+        ("lexibank", job.methods and not job.wordlists, "a job without `wordlists`"),
+        ("grambank", job.methods and job.languages == "grambank", 'a job without languages = "all"'),
+        (
+            "glottolog",
+            job.subsets.families and "families" in job.subsets.model_fields_set,
+            "subsets.families",
+        ),
+        ("grambank", job.syntax, "`syntax`"),
+        ("glottolog", job.syntax, "`syntax`"),
+    )
+    for name, is_needed, step in needs:
+        if is_needed and not (data / name).is_dir():
             raise LexiphyloError(
-                f"{data / 'lexibank'} has no datasets; check --data, or run `lexiphylo fetch`"
+                f"there is no folder {data / name}, which {step} needs; "
+                "check --data, or run `lexiphylo fetch`"
             )
-        if odd := [name for name in chosen if re.search("[\ud800-\udfff]", name)]:
-            raise LexiphyloError(f"the name of {some_of(odd)} in {data / 'lexibank'} is not UTF-8; rename it")
-        names += [f"lexibank/{name}" for name in chosen]
-    return {name: _source(data / name) for name in names}
+    return [name for name in ("grambank", "glottolog") if (data / name).is_dir()]
+
+
+def _datasets(job: Job, data: Path) -> list[str]:
+    folder, corpus = data / "lexibank", job.corpus
+    present = {path.name for path in folder.glob("[!._]*") if path.is_dir()}
+    if (data / LOCK_FILE).exists():
+        # A fetch that drops a dataset leaves its folder behind if the user has put a file there.
+        present = {name for name in present if any((folder / name).rglob("*.json"))}
+    for setting, names in ("datasets", corpus.datasets), ("exclude", corpus.exclude):
+        if unknown := sorted(set(names) - present):
+            raise LexiphyloError(f"corpus.{setting} names {some_of(unknown)}, which {folder} lacks")
+    _check_corrections(job, present, str(folder))
+    if not (chosen := sorted(set(corpus.datasets or present).difference(corpus.exclude))):
+        raise LexiphyloError(f"{folder} has no datasets; check --data, or run `lexiphylo fetch`")
+    if odd := [name for name in chosen if re.search("[\ud800-\udfff]", name)]:
+        raise LexiphyloError(f"the name of {some_of(odd)} in {folder} is not UTF-8; rename it")
+    return chosen
+
+
+def _check_corrections(job: Job, datasets: Collection[str], place: str) -> None:
+    if unknown := sorted(
+        {each.dataset for each in job.corrections if not each.optional}.difference(datasets)
+    ):
+        raise LexiphyloError(
+            f"a correction names {some_of(unknown)}, which {place} lacks; check it, or add optional = true"
+        )
 
 
 def _source(folder: Path) -> Source:
@@ -141,7 +190,7 @@ def _listed_languages(setting: str) -> list[str] | None:
 def pinned_parameters(job: Job) -> tuple[dict[str, pl.DataFrame], pl.DataFrame | None]:
     """The models that `training.pinned` supplies, and the core concepts that they were trained with."""
     trained = [method for method in job.methods if get_method(method).NEEDS_WORD_PAIRS]
-    if job.training.pinned is None or not trained:
+    if not job.training.pinned or not trained:
         return {}, None
     if job.training.pinned == "packaged":
         from lexiphylo.alignment.pretrained import load_model

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.manifest import MANIFEST, now, without_locations
 from lexiphylo.workflow.progress import Progress
 from lexiphylo.workflow.sources import Inputs
-from lexiphylo.workflow.store import Part, Store, in_partition
+from lexiphylo.workflow.store import Output, Part, Store, in_partition
 from lexiphylo.workflow.tasks import VERSION, Outcome, Task, execute
 from lexiphylo.workflow.timeline import Timeline
 
@@ -61,6 +61,16 @@ class Study:
         """What this job's tasks have stored in a table, or in some of its partitions."""
         stored = self._parts.get(table.name, {})
         return tuple(stored[path] for path in sorted(stored) if in_partition(path, table, partition))
+
+    def keep(self, outputs: Iterable[Output]) -> None:
+        """Store rows that the client already has."""
+        for part in map(self.store.write, outputs):
+            self._parts.setdefault(part.table, {})[part.path] = part
+
+    def tell(self, topic: str, finding: str) -> None:
+        """Say something that a reader of the results must know, and keep it in the manifest."""
+        self.manifest["findings"][topic] = finding
+        self.progress.say(finding)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

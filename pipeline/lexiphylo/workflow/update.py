@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from lexiphylo.corpus.fetch.download import Change, data_folder, fetch, fetch_changes
+from lexiphylo.corpus.fetch.download import Change, data_folder, fetch_changes
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.workflow.changes import planned_changes, result_changes
 from lexiphylo.workflow.job import Job, checked_job
 from lexiphylo.workflow.manifest import MANIFEST, fingerprint, listed_parts
 from lexiphylo.workflow.progress import Progress
 from lexiphylo.workflow.results import CHANGES, LATEST, RESULTS, Run, dated_runs, find_run
-from lexiphylo.workflow.sources import Inputs, find_inputs, pinned_parameters
+from lexiphylo.workflow.sources import Inputs, fetched_for, find_inputs, pinned_parameters
 from lexiphylo.workflow.store import Store
 
 
@@ -48,10 +48,11 @@ def update(
         raise LexiphyloError(f"{link} must be a link, which copying can undo; move it away, or link it anew")
     with nullcontext() if dry_run else root.exclusive():
         latest = find_run(root.below(LATEST))
-        if data is None and dry_run and (releases := fetch_changes(dry_run=True, progress=progress.say)):
+        fetches = data is None and not job.wordlists
+        if fetches and dry_run and (releases := fetch_changes(dry_run=True, progress=progress.say)):
             return Update("outdated", latest, _release_changes(job, latest, releases))
         if data is None:
-            data = data_folder() if dry_run else fetch(progress=progress.say)
+            data = data_folder() if dry_run else fetched_for(job, progress.say)
         inputs = find_inputs(job, Path(data))
         current = {fingerprint(job, inputs.digests)}
         if pin_model and latest:

@@ -11,24 +11,28 @@ import polars as pl
 from lexiphylo.alignment.distances import best_covered_concepts
 from lexiphylo.corpus.selection import evaluation_subset
 from lexiphylo.errors import LexiphyloError, some_of
+from lexiphylo.inference.constraint import check_constraint
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
     CORE_CONCEPTS,
     CORE_WORDS,
+    DOCULECTS,
     ENTRIES,
     EVALUATED,
+    LANGUAGES,
     LANGUOIDS,
     SUBSETS,
     TYPOLOGY,
 )
+from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.rooting import check_outgroup
 from lexiphylo.workflow.job import SelectionSettings, SubsetSettings
+from lexiphylo.workflow.languages import language_table
 from lexiphylo.workflow.stages.loading import (
     WORD,
     Parts,
     load_corpus,
-    load_glottolog,
     load_languages,
-    load_typology,
 )
 from lexiphylo.workflow.store import Output, Store
 from lexiphylo.workflow.study import Study
@@ -42,7 +46,8 @@ def select(study: Study) -> None:
     job, entries, listed = study.job, study.parts(ENTRIES), study.inputs.listed_languages
     if not job.methods:
         return
-    words = {"entries": entries, "typology": study.parts(TYPOLOGY), "settings": job.selection}
+    typology = () if job.wordlists else study.parts(TYPOLOGY)
+    words = {"entries": entries, "typology": typology, "settings": job.selection}
     words |= {"languages": job.languages if listed is None else listed}
     concepts = {
         "entries": entries,
@@ -56,29 +61,47 @@ def select(study: Study) -> None:
         ]
     )
     full = study.parts(SUBSETS, subset="full")
+    languages = load_languages(study.store, full)
+    _check_what_is_known(study, languages)
     core = {
         "entries": entries,
         "concepts": study.parts(CORE_CONCEPTS),
         "groups": job.training.language_groups,
     }
-    subsets = {"languoids": study.parts(LANGUOIDS), "settings": job.subsets, "seed": job.seed}
+    shared = {"languoids": study.parts(LANGUOIDS), "full": full}
+    subsets = {"settings": job.subsets, "seed": job.seed, "glottocodes": study.inputs.glottocodes}
     study.compute(
         [
             Task("core words", _core_words, core | {"full": full}, memory=2**30),
-            Task("subsets", _subsets, subsets | {"full": full}),
+            Task("subsets", _subsets, shared | subsets),
+            Task("languages", _languages, shared | {"doculects": study.parts(DOCULECTS)}),
         ]
     )
-    languages = load_languages(study.store, full)
     study.progress.say(f"{len(languages):,} languages and {len(study.parts(EVALUATED))} concepts selected")
     if absent := sorted(set(listed or ()).difference(languages)):
         study.progress.say(f"listed, but with too few words: {some_of(absent, most=50)}")
+
+
+def _check_what_is_known(study: Study, languages: list[str]) -> None:
+    if outgroup := study.job.inference.outgroup:
+        check_outgroup(languages, outgroup)
+        study.tell("Root", f"Rooted on {some_of(outgroup)}, in any group that has other languages too.")
+    if study.inputs.constraint:
+        check_constraint(parse_newick(study.inputs.constraint), languages)
+        study.tell("Constraint", "A constraint tree was used. Its branches are assumed, and get no support.")
+
+
+def _languages(store: Store, languoids: Parts, doculects: Parts, full: Parts) -> Iterator[Output]:
+    known = store.read(DOCULECTS, doculects), store.read(LANGUOIDS, languoids)
+    yield Output(LANGUAGES, language_table(load_languages(store, full), *known))
 
 
 def _evaluated(
     store: Store, entries: Parts, typology: Parts, settings: SelectionSettings, languages: str | list[str]
 ) -> Iterator[Output]:
     corpus = load_corpus(store, entries, list(EVALUATED.columns))
-    words = evaluation_subset(corpus, load_typology(store, typology).taxa, settings.concepts)
+    described = store.read(TYPOLOGY, typology, ["glottocode"])["glottocode"].unique()
+    words = evaluation_subset(corpus, described, settings.concepts)
     if languages != "grambank":
         concepts = words["concept"].unique().to_list() or best_covered_concepts(corpus, settings.concepts)
         words = corpus.filter(pl.col("concept").is_in(concepts))
@@ -126,7 +149,12 @@ def _core_words(store: Store, entries: Parts, concepts: Parts, groups: int, full
 
 
 def _subsets(
-    store: Store, languoids: Parts, settings: SubsetSettings, seed: int, full: Parts
+    store: Store,
+    languoids: Parts,
+    settings: SubsetSettings,
+    seed: int,
+    glottocodes: dict[str, str],
+    full: Parts,
 ) -> Iterator[Output]:
     languages = load_languages(store, full)
     for number in range(1, settings.samples + 1 if len(languages) > settings.sample_size else 0):
@@ -134,8 +162,9 @@ def _subsets(
         draw = {code: derive_seed(seed, "sample", number, code) for code in languages}
         yield _subset(f"sample-{number:03}", sorted(languages, key=draw.__getitem__)[: settings.sample_size])
     if settings.families:
-        known = load_glottolog(store, languoids).languoids.filter(pl.col("glottocode").is_in(languages))
-        for family, members in known.drop_nulls("family").group_by("family").agg("glottocode").rows():
+        codes = pl.DataFrame({"key": languages}).with_columns(glottocode=pl.col("key").replace(glottocodes))
+        known = codes.join(store.read(LANGUOIDS, languoids, ["glottocode", "family"]), "glottocode")
+        for family, members in known.drop_nulls("family").group_by("family").agg("key").rows():
             if len(members) >= settings.family_size:
                 yield _subset(f"family-{family}", members)
 
