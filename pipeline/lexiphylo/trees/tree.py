@@ -166,6 +166,10 @@ class Tree:
         if not names:
             raise LexiphyloError("a tree needs at least one leaf")
         chosen = [node_of[name] for name in names]
+        if len(set(chosen)) == len(chosen) == len(self.leaves):
+            # Nothing is pruned, so the inner nodes stay as they are.
+            order = np.append(chosen, np.arange(len(chosen), len(self.parents)))
+            return Tree(tuple(names), self.parents[order], self.lengths[order], self.support[order])
         order = np.concatenate([chosen, np.setdiff1d(np.arange(len(self.parents)), chosen)])
         renumbered = np.full(len(order) + 1, -1)
         renumbered[order] = np.arange(len(order))
