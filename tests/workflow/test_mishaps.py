@@ -77,7 +77,9 @@ def test_a_task_that_outlives_its_job_writes_nothing(job, corpus, finished, undi
 
 def test_a_run_names_no_local_folder(job, corpus, finished, tmp_path, monkeypatch):
     min((finished / "trees").rglob("*.parquet")).unlink()
-    monkeypatch.setattr(search, "gqd", raising(ValueError(f"{finished}/a {corpus}/grambank/b /home/ann/c")))
+    monkeypatch.setattr(
+        search, "reference_scores", raising(ValueError(f"{finished}/a {corpus}/grambank/b /home/ann/c"))
+    )
     with pytest.raises(LexiphyloError):
         run_job(job(), finished, data=corpus)
     for file in ("manifest.json", "report/index.html"):
@@ -89,7 +91,7 @@ def test_a_run_names_no_local_folder(job, corpus, finished, tmp_path, monkeypatc
 def test_recorded_settings_keep_only_the_names_of_files(job):
     here = job({"languages": "/home/ann/list.txt", "training.pinned": "ftp://ann:secret@host/"})
     assert (here.recorded()["languages"], here.recorded()["training"]["pinned"]) == ("list.txt", "host")
-    assert job().recorded() == job().model_dump(exclude={"cluster"})
+    assert job().recorded() == job().model_dump(mode="json", exclude={"cluster"})
     moved, inputs = job({"languages": "elsewhere.txt"}), {"languages": "the same hash"}
     assert fingerprint(moved, inputs) == fingerprint(here, inputs)
 

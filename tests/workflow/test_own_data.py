@@ -10,6 +10,8 @@ from tests.workflow.runs import computed, traces
 from lexiphylo import export, load_job, open_run, read_tree, read_wordlist, run_job, tree_from_wordlist
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.constraint import respects
+from lexiphylo.workflow.job import Job
+from lexiphylo.workflow.update import update
 
 QUICK = {"inference.bootstrap": 10}
 POOLED = {
@@ -190,6 +192,26 @@ def test_a_list_s_doculects_can_be_corrected(run_own, dialects):
         .rows()
     )
     assert (codes["North 1"], "North 2" in codes) == ("abcd1234", False)
+
+
+def test_cc_needs_cognate_sets(run_own, tmp_path):
+    family("a", 4, 1, 12).write_csv(tmp_path / "words.csv")
+    with pytest.raises(LexiphyloError, match="`cc` needs their cognate sets"):
+        run_own("wordlists = ['words.csv']\nmethods = ['cc']")
+
+
+def test_a_corrected_code_must_be_glottolog_s(run_own, corpus):
+    with pytest.raises(LexiphyloError, match="'abcd1234', which Glottolog lacks"):
+        run_own(OWN + correction("north", "North 1", "glottocode = 'abcd1234'"), corpus)
+
+
+def test_an_update_follows_a_table_s_content(job, table, tmp_path):
+    settings = Job(wordlists=[str(table)], cluster=job().cluster, inference={"bootstrap": 0})
+    statuses = [update(settings, tmp_path / "out", data=tmp_path, quiet=True).status for _ in range(2)]
+    table.write_text("".join(table.read_text("utf-8").splitlines(keepends=True)[:-1]), "utf-8")
+    done = update(settings, tmp_path / "out", data=tmp_path, quiet=True)
+    assert [*statuses, done.status] == ["published", "unchanged", "published"]
+    assert done.changes["datasets"]["changed"] == ["wordlists/my words"]
 
 
 def correction(dataset, doculect, rest="exclude = true"):

@@ -9,11 +9,14 @@ import pytest
 from tests.workflow.runs import computed, contents
 
 from lexiphylo.characters.files import read_matrix
+from lexiphylo.cli.difficulty import difficulty
+from lexiphylo.cli.infer import infer_command, score_command
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engines import get_engine
 from lexiphylo.trees.newick import read_tree
 from lexiphylo.workflow import preflight, tasks
 from lexiphylo.workflow.demo import DEMO_JOB
+from lexiphylo.workflow.export import export
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.run import run_job
 from lexiphylo.workflow.stages import search
@@ -230,3 +233,11 @@ def test_the_report_is_redrawn_from_the_tables(command, finished):
     page = Path(command("report", finished, "--json")["report"])
     assert page.read_text().lower().startswith("<!doctype html>")
     assert {path.name for path in (finished / "report/tables").iterdir()} == drawn.keys()
+
+
+def test_commands_say_what_reading_a_matrix_added(undisturbed, tmp_path, capsys):
+    tree, matrix = export(undisturbed, tmp_path, "cc", "sample-001")[0], tmp_path / "cc-sample-001.phy"
+    infer_command(matrix, searches=1)
+    score_command(matrix, tree)
+    difficulty(matrix)
+    assert capsys.readouterr().err.count("read from cc-sample-001.sets.nex") == 3

@@ -148,6 +148,7 @@ class Run:
         self._groups()
         words = self._required(ALIGNMENTS, method=DEFAULT).drop("method").rename({"glottocode": "language"})
         words = words.filter(pl.col("language").is_in(self.languages(subset)))
+        words = words.sort("concept", "cognate_set", maintain_order=True)
         return with_partial_sets_throughout(words.select(each.name for each in words if each.count()))
 
     def evidence(self, subset: str = "full") -> "Evidence":

@@ -89,11 +89,11 @@ def _as_entries(wordlist: Wordlist, job: Job) -> pl.DataFrame:
     ids = wordlist.concept_table.filter(pl.col("concepticon_id").is_unique())
     judged = wordlist.words.select("source", "concept", "given_sets").iter_rows()
     sets = [[f"{source}:{concept}:{one}" for one in own or () if one] for source, concept, own in judged]
+    words = wordlist.words.with_columns(cognate_sets=pl.Series(sets, dtype=pl.List(pl.String)))
+    loans = words.filter(pl.col("loan") & (not job.loans)).with_columns(reason=pl.lit(LOAN))
     return (
-        chosen_words(wordlist, job.cognates, loans=True)
-        .with_columns(
-            cognate_sets=pl.Series(sets, dtype=pl.List(pl.String)),
-            reason=pl.when(pl.col("loan") & (not job.loans)).then(pl.lit(LOAN)),
+        pl.concat(
+            [chosen_words(replace(wordlist, words=words), job.cognates, job.loans), loans], how="diagonal"
         )
         .join(rows.select(*word, form_id="row"), word, "left", maintain_order="left")
         .join(ids, "concept", "left", maintain_order="left")

@@ -8,6 +8,7 @@ import polars as pl
 
 from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.characters.method import Coding, get_method
+from lexiphylo.errors import LexiphyloError
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
     ALIGNMENTS,
@@ -87,7 +88,11 @@ def matrices(study: Study) -> None:
 def _cut_matrices(
     store: Store, method: str, columns: Parts, full: Parts, subsets: list[Part]
 ) -> Iterator[Output]:
-    labelled = characters_to_matrix(store.read(CHARACTERS, columns), load_languages(store, full))
+    if (rows := store.read(CHARACTERS, columns)).is_empty():
+        raise LexiphyloError(
+            "the words give it no characters (`cc` needs their cognate sets); choose another method"
+        )
+    labelled = characters_to_matrix(rows, load_languages(store, full))
     whole = replace(labelled, labels=None)
     sizes = []
     for subset in subsets:

@@ -10,7 +10,7 @@ from lexiphylo.corpus.fetch.lock import LOCK_FILE
 from lexiphylo.corpus.glottolog import read_glottolog
 from lexiphylo.corpus.grambank import read_grambank
 from lexiphylo.corpus.lexibank import read_dataset
-from lexiphylo.errors import some_of
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.matrix import MISSING
 from lexiphylo.tables.lexical import (
     DATASETS,
@@ -48,12 +48,23 @@ def ingest(study: Study) -> None:
         study.store.set_aside(LOCK_FILE)
     else:
         study.store.put(LOCK_FILE, study.inputs.lock)
+    _check_corrected_codes(study)
     if own := study.inputs.own:
         study.keep(output for outputs in own.tables.values() for output in outputs)
         study.tell("Word list", " ".join(own.summary))
     elif job.methods:
         _tell_counts(study)
         _tell_what_is_absent(study)
+
+
+def _check_corrected_codes(study: Study) -> None:
+    codes = {each.glottocode for each in study.job.corrections if each.glottocode}
+    if codes and (languoids := study.parts(LANGUOIDS)):
+        known = study.store.read(LANGUOIDS, languoids, ["glottocode"])["glottocode"]
+        if unknown := sorted(codes.difference(known)):
+            raise LexiphyloError(
+                f"a correction gives {some_of(unknown)}, which Glottolog lacks; check the code"
+            )
 
 
 def _tell_what_is_absent(study: Study) -> None:
