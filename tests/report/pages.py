@@ -11,6 +11,10 @@ class Page(HTMLParser):
         self.bold, self._cell = [], None
         self.feed(html.decode() if isinstance(html, bytes) else str(html))
 
+    @property
+    def prose(self):
+        return " ".join(" ".join(self.texts).split())
+
     def handle_starttag(self, tag, attrs):
         attributes = dict(attrs)
         self.tags[tag] += 1

@@ -4,13 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from tests.conftest import CHECKOUT
 from tests.strategies import random_tree
 
+from lexiphylo.report.sounds import SOUND_EXAMPLES
 from lexiphylo.report.wordlist import wordlist_report
 from lexiphylo.sounds.alphabet import ASJP
 from lexiphylo.tables import lexical
+from lexiphylo.tables.groups import GROUPS
+from lexiphylo.trees.newick import parse_newick
 
+EUROPE = CHECKOUT / "examples/europe.csv"
 NAMES = ("<b>x</b>", "</script>", "=1+1", "O'odham (Pima), N.", "Ọ̀yọ́", "<!--<script>")
+#: The last of each class's examples, so that a word's own sounds differ from the typical ones.
+_IN_IPA = {letter: sounds.split()[-1] for letter, sounds in SOUND_EXAMPLES.items()}
 FAMILIES = {"turk1311": "Turkic", "tupi1275": "Tupian", "made0000": "<i>Made & up</i>"}
 
 
@@ -20,7 +27,7 @@ class MemoryRun:
     tables: dict
 
     def read(self, table, columns=None, **partition):
-        rows = self.tables.get(table, table.schema.to_frame())
+        rows = pl.concat([table.schema.to_frame(), self.tables.get(table, pl.DataFrame())], how="diagonal")
         return rows.filter(True, **partition).select(columns or rows.columns)
 
     def put(self, table, rows):
@@ -44,8 +51,8 @@ def model_frame():
 
 def alignment_frame(languages, concepts, width=8):
     rng, count = np.random.default_rng(1), len(languages) * concepts
-    letters = np.frombuffer(ASJP.encode(), np.uint8)[rng.integers(len(ASJP), size=(count, width))]
-    letters[rng.integers(width, size=letters.shape, dtype=np.uint8) > 4] = ord("-")
+    letters = rng.choice(np.frombuffer("".join(_IN_IPA).encode(), np.uint8), size=(count, width))
+    letters[:, 1:][rng.integers(width, size=(count, width - 1)) > 4] = ord("-")
     return pl.DataFrame(
         {
             "concept": np.repeat([f"CONCEPT {number:03}" for number in range(concepts)], len(languages)),
@@ -113,8 +120,17 @@ def make_run(family_size=8, concepts=3, samples=4, width=8):
     run.put(lexical.TREES, cases)
     run.put(lexical.EVALUATIONS, cases)
     words = alignment_frame(codes, concepts, width).rename({"language": "glottocode"})
-    for table, frame in ((lexical.ALIGNMENTS, words), (lexical.MODELS, model_frame())):
-        run.tables[table] = frame.with_columns(method=pl.lit("msa"))
+    run.tables[lexical.MODELS] = model_frame().with_columns(method=pl.lit("msa"))
+    spelt = words.with_columns(asjp=pl.col("alignment").str.replace_all("-", ""))
+    run.tables[lexical.ALIGNMENTS] = spelt.with_columns(method=pl.lit("msa"))
+    entries = spelt.with_columns(
+        dataset=pl.lit("north"),
+        doculect=pl.lit(NAMES[1]),
+        segments=pl.col("asjp").str.extract_all(".").list.eval(pl.element().replace(_IN_IPA)).list.join(" "),
+        cognate_sets=pl.concat_list(pl.col("glottocode").str.head(4)),
+    )
+    for table in (lexical.ENTRIES, lexical.EVALUATED):
+        run.put(table, entries.to_dicts())
     north = {"title": NAMES[0], "citation": NAMES[2], "url": "https://example.org/?a=1&b=2", "entries": 1200}
     run.put(
         lexical.DATASETS,
@@ -126,4 +142,33 @@ def make_run(family_size=8, concepts=3, samples=4, width=8):
     reasons = ["no glottocode"] * 60 + ["no segments"]
     run.put(lexical.REJECTED, [{"dataset": "north", "form_id": NAMES[1], "reason": why} for why in reasons])
     run.put(lexical.UNKNOWN_SEGMENTS, [{"dataset": "north", "segment": "<?>", "count": 3}])
+    return run
+
+
+def make_grouped_run(family_size=8, concepts=3):
+    """As `make_run`, by the default method. Each clade below the root is a group, with a set a concept."""
+    run = make_run(family_size, concepts, samples=0)
+    run.keep(pl.col("method") == "msa", pl.col("subset") == "full")
+    tree = parse_newick(run.read(lexical.TREES)["newick"].item())
+    clades = (tree.clades()[group] for group in tree.children[tree.root])
+    group_of = {
+        name: group
+        for group, clade in enumerate(clades, 1)
+        for at, name in enumerate(tree.leaves)
+        if clade >> at & 1
+    }
+    group = pl.col("glottocode").replace_strict(group_of, return_dtype=pl.Int32)
+    run.tables[GROUPS] = run.read(lexical.SUBSETS, ["glottocode"]).with_columns(group=group, thin=False)
+    run.tables[lexical.TREES] = run.read(lexical.TREES).with_columns(grouped_newick="newick")
+    row = pl.col("alignment").str.extract_all(".").list.eval(pl.element().replace(_IN_IPA)).list.join(" ")
+    run.tables[lexical.ALIGNMENTS] = run.read(lexical.ALIGNMENTS).with_columns(
+        group=group,
+        cognate_set=pl.struct("concept", group).rank("dense").cast(pl.Int64),
+        dataset=pl.lit("north"),
+        tokens=row.str.replace_all(" -", ""),
+        aligned_tokens=row,
+    )
+    for table in (GROUPS, lexical.TREES, lexical.EVALUATIONS, lexical.ALIGNMENTS, lexical.MODELS):
+        run.tables[table] = run.tables[table].with_columns(method=pl.lit("default"))
+    run.manifest["settings"] |= {"methods": ["default"], "inference": {"bootstrap": 100}}
     return run

@@ -1,170 +1,239 @@
-"""The pages as a reader uses them, in headless Chromium."""
+"""The page as a reader uses it, in each browser that is installed."""
 
-import os
 import re
-import shutil
+from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from tests.report.stored_run import NAMES, make_run, wordlist_page
+from tests.report import browsers
+from tests.report.stored_run import EUROPE, NAMES, make_grouped_run, make_run, wordlist_page
+from tests.strategies import numbered, random_tree
 
+from lexiphylo import tree_from_wordlist
+from lexiphylo.analysis.branches import branch_evidence
 from lexiphylo.report.study import render_report
-from lexiphylo.tables.lexical import ALIGNMENTS
+from lexiphylo.tables import lexical
 from lexiphylo.trees.newick import parse_newick
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=30_000)
-
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
-)
-#: Keeps the text of the canvas's latest frame where a test can read it.
-RECORD_LABELS = """
-const pen = CanvasRenderingContext2D.prototype, { fillText, scale } = pen;
-pen.scale = function (...given) { window.labels = []; scale.apply(this, given); };
-pen.fillText = function (...given) { window.labels.push(given[0]); fillText.apply(this, given); };
-"""
+LAPTOP, PHONE = (1366, 680), (375, 740)
+only_chromium = pytest.mark.parametrize("browser", [browsers.chromium], indirect=True)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=FLAGS.split(), chromium_sandbox=not is_root)
-
-
-@pytest.fixture(scope="module")
-def world():
-    """A run of 4,203 languages, and its page."""
-    run = make_run(family_size=1400, samples=0, width=40)
-    run.keep(pl.col("method") != "pmi", pl.col("subset").is_in(["full", "family-turk1311"]))
-    run.keep((pl.col("method") == "msa") | (pl.col("subset") != "full"))
-    return run, render_report(run)["index.html"]
+@pytest.fixture(scope="module", params=[browsers.chromium, browsers.firefox])
+def browser(request):
+    with request.param() as reader:
+        yield reader
 
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open a page offline. It must raise no error and ask for no other file."""
-    trouble, pages = [], []
+    """Open a page. It must raise no error and ask for no other file."""
 
-    def open_page(html, **device):
-        (path := tmp_path / "index.html").write_bytes(html)
-        pages.append(page := browser.new_page(offline=True, **device))
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.on("request", lambda request: request.url != path.as_uri() and trouble.append(request.url))
-        page.add_init_script(RECORD_LABELS)
-        page.goto(path.as_uri())
-        expect(named(page, "view")).to_contain_text("languages")
-        return page
+    def open_page(html, address="", size=LAPTOP, reader=browser):
+        (path := tmp_path / "index.html").write_bytes(html if isinstance(html, bytes) else html.encode())
+        reader.open(path.as_uri() + address, *size)
+        return reader
 
     yield open_page
-    for page in pages:
-        page.close()
-    assert not trouble
+    assert not browser.trouble
 
 
-def named(page, name):
-    return page.locator(f".widget [name={name}]")
+@pytest.fixture(scope="module")
+def europe():
+    analysis = tree_from_wordlist(EUROPE, bootstrap=25)
+    return analysis, analysis.report()
 
 
-def drawn(page):
-    return page.evaluate("new Promise((done) => requestAnimationFrame(() => done(window.labels)))")
+@pytest.fixture(scope="module")
+def world():
+    """Three groups of 300 languages."""
+    return render_report(make_grouped_run(300), branch_evidence)["index.html"]
 
 
-def rows_in_view(page):
-    text = named(page, "view").inner_text().replace(",", "")
-    return tuple(map(int, re.match(r"(\d+)–(\d+) of", text).groups()))
+@pytest.fixture(scope="module")
+def paper():
+    run = make_run(samples=0, width=53)
+    run.keep(pl.col("subset") == "full")
+    return run, render_report(run, branch_evidence)["index.html"]
 
 
-def test_search_zoom_and_menus(visit, world):
-    page = visit(world[1])
-    expect(named(page, "view")).to_have_text("4,203 languages; zoom in for names")
-    assert "Tupian" in drawn(page)
-    assert NAMES[4] not in drawn(page)
-
-    named(page, "search").fill("OYO")
-    expect(named(page, "found")).to_have_text(f"1 of 1: {NAMES[4]} · turk0004 · Turkic")
-    assert NAMES[4] in drawn(page)
-    named(page, "search").fill("script>")
-    expect(named(page, "found")).to_have_text("2 languages found")
-    named(page, "search").press("Shift+Enter")
-    expect(named(page, "found")).to_contain_text("2 of 2")
-    named(page, "search").fill("no such language")
-    expect(named(page, "found")).to_have_text("0 languages found")
-    page.get_by_role("button", name="Tupian").click()
-    expect(named(page, "found")).to_have_text("1,400 languages found")
-
-    canvas = page.locator("canvas")
-    for key in ("0", "+", "+", "Home"):
-        canvas.press(key)
-    assert rows_in_view(page) == (1, 1051)
-    canvas.press("PageDown")
-    assert rows_in_view(page) == (1052, 2102)
-    canvas.drag_to(canvas, source_position={"x": 500, "y": 300}, target_position={"x": 500, "y": 200})
-    first, last = rows_in_view(page)
-    assert first > 1200
-    page.keyboard.down("Control")
-    page.mouse.wheel(0, -100)
-    expect(named(page, "view")).not_to_contain_text(f"{first:,}–")
-    page.keyboard.up("Control")
-    assert first < rows_in_view(page)[0] < rows_in_view(page)[1] < last
-
-    named(page, "subset").select_option("Turkic")
-    expect(named(page, "view")).to_have_text("1,400 languages; zoom in for names")
-    named(page, "method").select_option("cc")
-    expect(named(page, "subset").locator("option")).to_have_text(["Turkic"])
+def test_a_branch_shows_the_support_and_words_that_python_found(visit, europe):
+    analysis, html = europe
+    reader = visit(html)
+    branch = analysis.evidence.branches.sort(pl.col("languages").list.len(), "node").row(-3, named=True)
+    reader.find(branch["languages"][0])
+    name = next(row[0] for row in reader.rows(".panel") if row[1] == str(len(branch["languages"])))
+    reader.click(".panel tr a", name)
+    assert sorted(reader.names("[data-chosen]")) == sorted(branch["languages"])
+    assert reader.text(".panel p > .support") == f"{branch['support']:.0f}%"
+    for _ in reader.texts(".traits .more"):
+        reader.click(".traits .more")
+    words = analysis.evidence.branch_words.filter(node=branch["node"])
+    shown = [
+        (concept, *re.findall(r"(\d+) of (\d+)", " ".join(sides)))
+        for concept, *sides in reader.rows(".traits")
+    ]
+    counts = words.select("concept", pl.col("inside", "inside_of", "outside", "outside_of").cast(pl.String))
+    assert sorted(shown) == sorted((row[0], row[1:3], row[3:]) for row in counts.rows()) != []
+    assert len(reader.texts("[data-weak]")) == len(analysis.evidence.branches.filter(pl.col("support") < 70))
 
 
-def test_the_alignment_browser_draws_only_the_words_in_view(visit, world):
-    run, html = world
-    page = visit(html)
-    rows = page.locator(".rows > div")
-    expect(named(page, "count")).to_have_text("4,203 words, 4,203 languages, 40 columns")
-    top = rows.first.text_content()
-    page.locator(".words").evaluate("(pane) => pane.scrollTo(0, pane.scrollHeight)")
-    expect(rows.first).not_to_have_text(top)
-    page.locator(".words").scroll_into_view_if_needed()
-    expect(rows.last).to_be_in_viewport()
-    assert rows.count() <= 50
-
-    named(page, "filter").fill("o'odham")
-    named(page, "previous").click()
-    word = run.read(ALIGNMENTS, glottocode="turk0003", concept="CONCEPT 002")["alignment"].item()
-    expect(rows.locator("span")).to_have_text([NAMES[3]])
-    expect(rows.locator("b")).to_have_text(list(word.replace("-", "")))
-    columns = [str(column) for column, sound in enumerate(word, 1) if sound != "-"]
-    expect(page.locator(".ruler b")).to_have_text(columns)
+def test_two_languages_show_the_correspondences_that_python_counts(visit, europe):
+    analysis, html = europe
+    reader = visit(html)
+    reader.click("[data-row] text", "German")
+    reader.click("[data-row] text", "English", shift=True)
+    for _ in reader.texts(".correspondences .more"):
+        reader.click(".correspondences .more")
+    found = analysis.evidence.correspondences("German", "English").select(
+        "sound_a", "sound_b", "count", "significant"
+    )
+    expected = [
+        [f"{a} : {b}".replace("-", "–"), f"{count}{' ★' * is_sure}"] for a, b, count, is_sure in found.rows()
+    ]
+    assert sorted(row[:2] for row in reader.rows(".correspondences")) == sorted(expected) != []
 
 
-def test_a_phone_can_pinch_and_needs_no_sideways_scrolling(visit, world):
-    page = visit(world[1], viewport={"width": 375, "height": 740}, is_mobile=True, has_touch=True)
-    assert page.evaluate("document.documentElement.scrollWidth") == 375
-    page.locator("canvas").scroll_into_view_if_needed()
-    middle, screen = page.locator("canvas").bounding_box()["y"] + 280, page.context.new_cdp_session(page)
-    for kind, gap in (("touchStart", 20), ("touchMove", 40), ("touchMove", 80), ("touchEnd", 80)):
-        fingers = [{"x": 180, "y": middle + side * gap, "id": side + 1} for side in (-1, 1)]
-        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-    first, last = rows_in_view(page)
-    assert last - first == pytest.approx(4203 / 4, rel=0.05)
+def test_a_concept_shows_the_users_own_sounds_for_several_languages(visit, europe):
+    analysis, html = europe
+    reader = visit(html)
+    reader.choose("concept", "three")
+    assert any(re.fullmatch(r"English\d θ[rɹ]iː", row) for row in reader.texts("[data-row]"))
+    reader.enter("#only", "english, German, Klingon")
+    words = analysis.alignments["three"].frame.filter(pl.col("language").is_in(["English", "German"]))
+    shown = {name: [cell for cell in cells if cell != "–"] for name, *cells in reader.rows(".alignment")}
+    assert shown == {name: tokens.split() for name, tokens in words.select("language", "tokens").rows()}
+    assert "Nothing here is called “Klingon”" in reader.text()
 
 
-def test_the_word_list_page_shows_names_as_they_are(visit):
-    page = visit(wordlist_page().encode())
-    expect(page.locator("h1")).to_have_text(NAMES[0])
-    expect(named(page, "method")).to_be_hidden()
-    assert set(NAMES) <= set(drawn(page))
-    expect(page.locator(".rows em")).to_have_text([NAMES[0]] * len(NAMES))
-    assert sorted(page.locator(".rows span").all_text_contents()) == sorted(NAMES)
+def test_back_and_shared_links_keep_menus_and_content_together(visit, paper):
+    reader = visit(paper[1])
+    reader.choose("method", "cc")
+    assert "group languages by their source" in reader.text()
+    reader.choose("concept", "CONCEPT 001")
+    sets, address = reader.text(), reader.run("() => location.href")
+    reader.choose("method", "msa")
+    assert "cognate or not" in reader.text()
+    reader.back()
+    assert reader.text() == sets
+    reader.click("nav a", "Sources")
+    assert reader.each("section:not([hidden])", "one.id") == ["sources"]
+    reader.back()
+    reader.leave_and_return()
+    assert reader.each("[name=method], [name=concept]", "one.value") == ["cc", "CONCEPT 001"]
+    assert (reader.run("() => location.href"), reader.text()) == (address, sets)
+    reader.go("#nowhere?tree=x&branch=length&clade=99999&language=?&concept=%&draw=x")
+    assert reader.text(".kind") == "Overview"
 
 
-def test_a_click_on_a_fork_zooms_to_its_clade(visit):
-    # The second clade forks halfway from the root to the leaves, over the lower 60 of 100 rows.
-    clades = (",".join(f"t{number}:1" for number in numbers) for numbers in (range(40), range(40, 100)))
-    page = visit(wordlist_page(tree=parse_newick("(({}):1,({}):1);".format(*clades))).encode())
-    box = page.locator("canvas").bounding_box()
-    page.locator("canvas").click(position={"x": (box["width"] - 50) / 2, "y": box["height"] * 0.7})
-    assert rows_in_view(page) == (35, 100)
+def test_wide_alignments_are_in_own_sounds_and_need_no_sideways_scrolling(visit, paper):
+    run, html = paper
+    reader = visit(html, "#tree?concept=CONCEPT+000")
+    word = run.read(lexical.EVALUATED).filter(glottocode="turk0000", concept="CONCEPT 000")["segments"].item()
+    row = next(cells for name, *cells in reader.rows(".alignment") if name == NAMES[0])
+    assert "".join(row).replace("–", "") == word.replace(" ", "")
+    assert reader.overlaps() == []
+
+
+def test_a_large_tree_opens_folded_and_leads_to_each_family_and_language(visit, world):
+    reader = visit(world)
+    assert reader.names() == ["≈ <i>Made & up</i>302", "≈ Tupian301", "≈ Turkic300"]
+    assert ["Turkic", "301"] in reader.rows(".panel")
+    reader.click(".panel tr a", "Turkic")
+    assert "it has 300 of its 301 languages, and no other" in reader.text()
+    assert 30 <= len(reader.names()) < 40 and reader.overlaps() == []
+    reader.click(".caution a")
+    assert reader.names("[data-chosen]") == [NAMES[0]]
+    assert {"CC BY-NC 4.0", "north"} <= set(reader.texts(".sources a"))
+    assert f"{NAMES[1]} (3 words)" in reader.text() and NAMES[2] in reader.text()
+    for query, title in (
+        ("O’ODHAM", NAMES[3]),
+        ("oyo", NAMES[4]),
+        ("turk0002", NAMES[2]),
+        ("tupian", "≈ Tupian"),
+    ):
+        reader.find(query)
+        assert reader.text(".panel h3") == title
+    reader.click(".trail a", "All languages")
+    reader.click("[data-row] text", "Turkic")
+    reader.click(".trail a", "Unfold all")
+    assert len(reader.names()) == 300
+    reader.go("#tree?concept=CONCEPT+000&only=Tupian")
+    assert "300 words in 300 languages" in reader.text()
+
+
+@pytest.mark.parametrize(("count", "size"), [(4, PHONE), (45, LAPTOP), (45, PHONE)])
+def test_nothing_overlaps_and_a_laptop_shows_45_leaves_at_once(visit, count, size):
+    tree = random_tree([f"Language {name}" for name in numbered(count)], 1)
+    tree.support[count:-1] = 0.66
+    reader = visit(wordlist_page(tree=tree), size=size)
+    assert reader.overlaps() == []
+    assert size is PHONE or reader.each(".drawing svg", "one.getBoundingClientRect().bottom") <= [size[1]]
+
+
+def test_names_stay_text_on_the_page_in_the_address_and_in_saved_files(visit):
+    tree = random_tree(NAMES, 1)
+    reader = visit(wordlist_page(tree=tree), "#tree?" + urlencode({"language": NAMES[0], "with": NAMES[1]}))
+    assert reader.text(".panel h3") == f"{NAMES[0]} and {NAMES[1]}"
+    reader.go("#tree?" + urlencode({"concept": "CONCEPT 000", "only": "<b>y</b>"}))
+    assert "“<b>y</b>”" in reader.text() and not reader.texts("b")
+    name, text = reader.save("svg")
+    assert name == "All-languages.svg" and set(NAMES) <= set(ElementTree.fromstring(text).itertext())
+    saved = parse_newick(reader.save("newick")[1]).select(tree.leaves)
+    lengths = [dict(zip(one.clades()[:-1], one.lengths, strict=False)) for one in (saved, tree)]
+    assert lengths[0] == pytest.approx(lengths[1], rel=1e-5)
+    reader.choose("draw", "as text")
+    assert set(NAMES) <= set(reader.texts(".outline a"))
+
+
+def test_a_clade_is_saved_alone_with_its_support_and_shows_its_age(visit):
+    ages = pl.DataFrame(
+        {
+            "group": 1,
+            "support": 0.9,
+            "languages": [["b", "a", "c"]],
+            "age": 1500.2,
+            "youngest": 900.0,
+            "oldest": 2100.0,
+            "calibrated": False,
+        }
+    )
+    reader = visit(wordlist_page(tree=parse_newick("(((a:1,b:2)60:1,c:1)90:1,d:1);"), ages=ages))
+    reader.click("[data-node='2'] circle")
+    assert reader.text(".age") == "1,500 years old (95% interval 900 to 2,100)"
+    reader.click("a", "Show this clade alone")
+    assert reader.save("newick") == ["c-to-b.nwk", "('c':1,('a':1,'b':2)60:1);\n"]
+
+
+def test_the_map_leads_to_a_language_across_the_date_line(visit):
+    places = pl.DataFrame({"language": NAMES[:2], "latitude": [-10.0, -10.0], "longitude": [175.0, -175.0]})
+    reader = visit(wordlist_page(languages=places))
+    reader.click(".map svg", across=0.9)
+    assert reader.text(".panel h3") == NAMES[1]
+
+
+@only_chromium
+def test_print_has_every_name_as_text_and_cuts_between_rows(visit):
+    reader = visit(wordlist_page(tree=random_tree(numbered(78), 1)))
+    reader.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert set(numbered(78)) <= set(reader.texts(".sheets text"))
+    tops = reader.each(".sheets > svg", "one.viewBox.baseVal.y")
+    rows = reader.each(".sheets rect", "one.y.baseVal.value")
+    assert len(tops) == 2 and pytest.approx(tops[1], abs=0.1) in rows
+    printed = reader.page.pdf(format="A4")
+    assert b"/Subtype /Image" not in printed and printed.count(b"/Type /Page\n") in (2, 3)
+
+
+@only_chromium
+def test_on_a_phone_a_tap_selects_and_a_swipe_still_scrolls(browser, visit, world):
+    with browser.page.context.browser.new_context(is_mobile=True, has_touch=True) as phone:
+        reader = visit(world, "#tree?subgroup=turk1311&unfold=1", PHONE, browsers.Chromium(phone.new_page()))
+        reader.page.locator("[data-row] text").first.tap()
+        reader.page.wait_for_url(re.compile("language="))
+        reader.settle()
+        assert reader.names("[data-chosen]") == reader.texts(".panel h3") and reader.overlaps() == []
+        before, screen = reader.page.evaluate("scrollY"), phone.new_cdp_session(reader.page)
+        for kind, y in (("touchStart", 300), ("touchMove", 200), ("touchMove", 100), ("touchEnd", 100)):
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 150, "y": y}]})
+        reader.page.wait_for_function(f"() => scrollY > {before} + 50")

@@ -1,5 +1,6 @@
 import re
 import unicodedata
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -46,8 +47,18 @@ def test_names_and_families_may_be_partial():
     assert len({drawn[leaf]["fill"] for leaf in "bcd"}) == 3
 
 
-def test_every_family_has_its_own_colour():
-    assert len(set(family_colours(strategies.numbered(400)).values())) == 400
+@given(st.lists(st.integers(0, 40).map(str), min_size=1, max_size=12))
+def test_neighbouring_families_differ_in_colour(row):
+    families = [*map(str, range(41)), *row]
+    colours = family_colours(families)
+    assert all(colours[above] != colours[below] for above, below in pairwise(families) if above != below)
+
+
+def test_unrelated_groups_are_not_joined_and_their_stems_have_no_length():
+    tree = parse_newick("(c:2,(a:0.4,b:0.4):1.6);")
+    drawn = texts(tree_svg(tree, apart=True))
+    assert float(drawn["c"]["x"]) < 50 and float(drawn["a"]["y"]) < float(drawn["c"]["y"])
+    assert tree_svg(tree, apart=True).count("V") == tree_svg(tree).count("V") - 1
 
 
 @given(awkward_trees)

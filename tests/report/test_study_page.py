@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 from tests.report.pages import Page
-from tests.report.stored_run import NAMES, MemoryRun, make_run
+from tests.report.stored_run import NAMES, MemoryRun, make_grouped_run, make_run
 
 from lexiphylo import report
 from lexiphylo.corpus.cldf import open_cldf
@@ -15,6 +15,7 @@ from lexiphylo.corpus.simulation.simulate import simulate_corpus
 from lexiphylo.report import published
 from lexiphylo.report.study import render_report
 from lexiphylo.tables import lexical
+from lexiphylo.tables.groups import GROUPS
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +34,8 @@ def table(files, name):
 
 def test_the_page_links_every_file_and_nothing_unsafe(files, page):
     assert page.sections == [
-        *("results", "trees", "families", "alignments", "correspondences"),
-        *("rejected", "sources", "provenance"),
+        *("tree", "methods", "results", "families"),
+        *("rejected", "sources", "correspondences", "provenance"),
     ]
     local = {address for address in page.addresses if not address.startswith(("#", "data:,", "data:image/"))}
     assert {address for address in local if not address.startswith("https://")} == files.keys() - {
@@ -52,7 +53,7 @@ def test_the_same_run_gives_the_same_bytes_in_any_row_order(files):
 
 def test_names_stay_text(files, page):
     assert {*NAMES[:3], "<i>Made & up</i>", "<?>"} <= set(page.texts)
-    assert (page.tags["script"], page.tags["b"]) == (3, 0)
+    assert (page.tags["script"], page.tags["b"]) == (2, 0)
     for path, content in files.items():
         if path.endswith(".csv"):
             assert not any(
@@ -100,6 +101,51 @@ def test_the_published_figures_are_the_papers(shared):
         assert list(map(tuple, by_family[column])) == numbers(rf"\S*\t{label}")
 
 
+def test_the_default_method_stands_beside_the_papers_best():
+    files = render_report(make_grouped_run())
+    assert table(files, "full").select("method", "jaeger_method", "jaeger_gqd").rows() == [
+        ("default", "msa", 0.042)
+    ]
+    assert "maximum" not in " ".join(Page(files["index.html"]).texts)
+
+
+@pytest.mark.parametrize(
+    ("size", "settings", "said", "unsaid"),
+    [
+        (8, {"guided": True}, "each of two guide trees", "leant"),
+        (50, {"guided": True}, "leant towards the guide tree", "two guide trees"),
+        (50, {"guided": False, "engine": "raxml-ng"}, "with RAxML-NG", "leant"),
+    ],
+)
+def test_the_default_of_the_first_release_is_told_as_it_was(size, settings, said, unsaid):
+    run = make_grouped_run(size, concepts=1)
+    del run.tables[GROUPS]
+    run.tables[lexical.TREES] = run.tables[lexical.TREES].drop("grouped_newick")
+    run.manifest["settings"]["inference"] = settings
+    text = Page(render_report(run)["index.html"]).prose
+    assert said in text and unsaid not in text and "neighbour joining" not in text
+
+
+def test_each_method_of_a_run_has_its_own_paragraph(page):
+    assert "Each expert cognate set" in page.prose and "T-Coffee" in page.prose
+    text = Page(render_report(make_grouped_run())["index.html"]).prose
+    assert "They form 3 groups" in text and "neighbour joining" in text and "T-Coffee" not in text
+
+
+def test_only_datasets_whose_words_are_used_are_to_be_cited(files, page):
+    assert table(files, "datasets").select("dataset", "words").rows() == [("north", 81), ("south", 0)]
+    assert {"1 dataset", "No citation is given."} <= set(page.texts)
+
+
+def test_dialects_are_not_counted_as_languages():
+    run = make_grouped_run()
+    is_dialect = pl.col("glottocode").is_in(["turk0001", "turk0002", "turk1311"])
+    run.tables[lexical.LANGUOIDS] = run.read(lexical.LANGUOIDS).with_columns(
+        level=pl.when(is_dialect).then(pl.lit("dialect"))
+    )
+    assert {"25 languages", "2 dialects"} <= set(Page(render_report(run)["index.html"]).texts)
+
+
 def test_strays_and_languages_without_a_family_are_listed(files, page):
     assert [NAMES[0], "Turkic", "Tupian", "turk0000"] in page.rows
     assert ["msa", "1 of 3", "33%", "1"] in page.rows
@@ -141,7 +187,7 @@ def test_any_table_may_be_missing(lost):
     run = make_run(samples=0)
     run.keep(pl.col("subset") == "full")
     del run.tables[lost]
-    assert len(Page(render_report(run)["index.html"]).sections) >= 6
+    assert len(Page(render_report(run)["index.html"]).sections) >= 5
 
 
 def test_a_run_without_tables_says_that_it_is_unfinished():

@@ -1,12 +1,15 @@
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
+from tests.conftest import CHECKOUT
 from tests.report.pages import Page
-from tests.report.stored_run import NAMES, alignment_frame, model_frame, wordlist_page
+from tests.report.stored_run import EUROPE, NAMES, alignment_frame, model_frame, wordlist_page
 
+from lexiphylo import tree_from_wordlist
 from lexiphylo.alignment.pretrained import load_model
 from lexiphylo.report.alignments import MOST_NOTEBOOK_ROWS, alignment_html
 from lexiphylo.report.correspondences import correspondence_section
@@ -17,18 +20,69 @@ from lexiphylo.sounds.classes import sound_class
 
 def test_the_page_has_every_part_and_names_stay_text():
     page = Page(wordlist_page(gqd=0.1234))
-    assert page.sections == ["tree", "alignments", "correspondences", "rejected", "provenance"]
-    assert {*NAMES, "0.123", "no sounds"} <= set(page.texts)
-    assert page.tags["script"] == 3
+    assert page.sections == ["tree", "rejected", "correspondences", "provenance"]
+    assert {*NAMES, "no sounds"} <= set(page.texts)
+    assert page.tags["script"] == 2
     assert not page.tags["b"]
     assert all(address.startswith(("#", "data:")) for address in page.addresses)
 
 
 def test_empty_parts_are_left_out():
     html = wordlist_page(rejected=pl.DataFrame(), model=model_frame().clear())
-    assert Page(html).sections == ["tree", "alignments", "rejected", "provenance"]
-    assert "No input row was left out" in html
-    assert "Glottolog" not in html
+    assert Page(html).sections == ["tree", "rejected", "provenance"]
+    assert "Nothing was left out" in html
+    assert "Hammarström" not in html
+
+
+def test_what_was_left_out_is_told_by_its_kind_and_place(tmp_path):
+    rows = ["concept,One,Two,Three,Four,Five", "hand,mano,mana,123,man,ma", "sky,ceo,,,,"]
+    rows += ["foot,pie,pi,pe,ped,pes", "eye,oko,oku,oka,ok,oke"]
+    (tmp_path / "list.csv").write_text("\n".join(rows))
+    analysis = tree_from_wordlist(
+        tmp_path / "list.csv", drop_languages="One", drop_concepts="sky", bootstrap=0
+    )
+    page = Page(analysis.report())
+    assert {"1 language", "1 concept"} <= set(page.texts)
+    assert any({"Three", "hand", "123", "2"} <= set(row) for row in page.rows)
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ({}, ["neighbour joining", "The root is an estimate", "of 5 bootstrap", "They form"], ["maximum"]),
+        ({"one_family": True, "bootstrap": 0}, ["was not tested", "No support"], ["They form", "replicate"]),
+        ({"likelihood": True, "searches": 1}, ["maximum likelihood", "best of 1 search"], ["neighbour"]),
+        (
+            {"outgroup": "German", "clusters": False},
+            ["(German) roots", "No cognate sets"],
+            ["average linkage"],
+        ),
+        ({"constraint": "((German,Dutch),(French,Italian));"}, ["contain the branches of a constraint"], []),
+    ],
+)
+def test_the_methods_are_those_of_this_analysis(options, said, unsaid):
+    languages = "German,Dutch,English,French,Italian"
+    analysis = tree_from_wordlist(EUROPE, languages=languages, **{"bootstrap": 5} | options)
+    html = analysis.report()
+    text = Page(html[html.index('<section id="methods"') : html.index('<section id="rejected"')]).prose
+    assert (
+        [phrase for phrase in said if phrase not in text]
+        == [phrase for phrase in unsaid if phrase in text]
+        == []
+    )
+
+
+def test_the_scripts_pass_their_linter():
+    deno = pytest.importorskip("deno").find_deno_bin()
+    for check in (["lint"], ["fmt", "--check"]):
+        done = subprocess.run(
+            [deno, *check],
+            cwd=CHECKOUT,
+            env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
 
 
 def test_nothing_heavy_is_imported():

@@ -59,9 +59,13 @@ class Evidence:
     def _all_pairs(self) -> pl.DataFrame:
         return sound_correspondences(self.words)
 
+    @property
+    def lists_all_pairs(self) -> bool:
+        return len(self.tree.leaves) <= MOST_LANGUAGES
+
     def files(self) -> dict[str, str]:
         tables = [self.branches, self.branch_words]
-        if len(self.tree.leaves) <= MOST_LANGUAGES:
+        if self.lists_all_pairs:
             tables += [self._all_pairs, self.patterns]
         return {name: format_table(table) for name, table in zip(EVIDENCE_FILES, tables, strict=False)}
 

@@ -39,7 +39,7 @@ def correspondence_section(model: pl.DataFrame, *, with_files: bool = False) -> 
         examples=SOUND_EXAMPLES,
         files=files,
     )
-    return Section("correspondences", "Sound correspondences", html, files)
+    return Section("correspondences", "Sound model", html, files)
 
 
 def _heat_map(odds: pl.DataFrame, sounds: list[str]) -> str:

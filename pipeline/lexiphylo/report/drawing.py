@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Mapping
 
-from lexiphylo.report.layout import CHANGES, NEUTRAL, family_colours, lay_out
+from lexiphylo.report.layout import CHANGES, NEUTRAL, WEAK, family_colours, lay_out
 from lexiphylo.report.page import printable, render
 from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.tree import Tree
@@ -19,20 +19,22 @@ def tree_svg(
     families: Mapping[str, str] | None = None,
     *,
     unit: str = CHANGES,
+    apart: bool = False,
 ) -> str:
     """A standalone SVG picture, with branch support in percent and a scale bar.
 
     `names` gives leaves other labels, and `families` colours them; either may leave some out.
+    With `apart`, the root's children are unrelated groups, and are not joined.
     """
     tree = as_tree(tree)
-    layout, names, families = lay_out(tree), names or {}, families or {}
-    colours = family_colours(families[leaf] for leaf in tree.leaves if families.get(leaf))
+    layout, names, families = lay_out(tree, apart), names or {}, families or {}
+    colours = family_colours([families.get(tree.leaves[leaf], "") for leaf in layout.leaves])
     labels = [printable(names.get(leaf) or leaf) for leaf in tree.leaves]
     x = [round(_MARGIN + depth * _TREE_WIDTH, 1) for depth in layout.depths]
     y = {leaf: _MARGIN + row * float(_ROW) for row, leaf in enumerate(layout.leaves)}
     colour = [colours.get(families.get(leaf, ""), NEUTRAL) for leaf in tree.leaves]
     branches: dict[str, list[str]] = {}
-    for node in range(len(tree.leaves), len(x)):
+    for node in range(len(tree.leaves), len(x) - apart):
         below = layout.children[node]
         y[node] = round((y[below[0]] + y[below[-1]]) / 2, 1)
         colour.append(colour[below[0]] if len({colour[child] for child in below}) == 1 else NEUTRAL)
@@ -56,6 +58,7 @@ def tree_svg(
         leaves=[(x[leaf], y[leaf], colour[leaf], labels[leaf]) for leaf in layout.leaves],
         neutral=NEUTRAL,
         support=support,
+        weak=WEAK,
         legend=legend,
         bar=bar and (bar[0], round(bar[1] * _TREE_WIDTH, 1)),
     )

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from lexiphylo.report.published import METHODS
-from lexiphylo.tables.lexical import LANGUOIDS, SUBSETS
+from lexiphylo.tables.lexical import LANGUAGES, LANGUOIDS, SUBSETS
 from lexiphylo.tables.table import StoredRun
 
 
 @dataclass(frozen=True)
 class Labels:
-    """`names` covers every languoid, and `families` those under a real family or isolate, by its name."""
+    """`names` covers every languoid and language; `families` names their real families or isolates."""
 
     languages: list[str]
     names: dict[str, str]
@@ -34,13 +34,18 @@ def read_labels(run: StoredRun) -> Labels:
     names = dict(languoids.select("glottocode", "name").drop_nulls().iter_rows())
     family = pl.when(pl.col("family").is_not_null()).then(pl.coalesce("family_name", "family"))
     families = dict(languoids.select("glottocode", family).drop_nulls().iter_rows())
+    own = run.read(LANGUAGES, ["glottocode", "name", "languoid"])
+    names |= dict(own.select("glottocode", "name").rows())
+    codes = dict(own.select("glottocode", "languoid").rows())
+    families |= {key: families[code] for key, code in codes.items() if code in families}
     top = pl.col("classification").list.first().fill_null(pl.col("glottocode")).replace(names)
     unplaced = (
-        languages.join(languoids, on="glottocode", how="left", maintain_order="left")
-        .filter(pl.col("family").is_null())
+        languages.with_columns(key="glottocode", glottocode=pl.col("glottocode").replace(codes))
+        .join(languoids, on="glottocode", how="left", maintain_order="left")
+        .filter(pl.col("family").is_null(), languoids.height > 0)
         .select(
             "glottocode",
-            "name",
+            name=pl.col("key").replace_strict(names, default=None, return_dtype=pl.String),
             reason=pl.when(pl.col("classification").is_null())
             .then(pl.lit("not in Glottolog"))
             .otherwise("under the pseudo-family " + top),

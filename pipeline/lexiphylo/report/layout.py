@@ -1,19 +1,21 @@
-"""Where a tree's nodes go, and in what colours: shared by the picture, the terminal and the viewer."""
+"""Where a tree's nodes go, and in what colours: shared by the picture, the terminal and the explorer."""
 
-import colorsys
 import math
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from lexiphylo.trees.tree import Tree
 
-#: All are dark enough to be read as text on white.
-_PALETTE = (
-    "#1f6fb4", "#d1590a", "#23854b", "#c22f45", "#7b4fb5", "#0b8791", "#a37800", "#c43d96",
-    "#7d5034", "#5f7f12", "#303f9f", "#8c1d5e", "#0f5c52", "#b5654f", "#5878a0", "#6b6420",
+#: Any two are told apart at a glance, and all are dark enough to be read as text on white.
+PALETTE = (
+    "#1f6fb4", "#cc5a0a", "#23854b", "#b8339a", "#997400",
+    "#6f4bc0", "#c22f3a", "#0b8a94", "#74492e", "#6b8412",
 )  # fmt: skip
 NEUTRAL = "#4a5361"
+#: A branch with less support than this, in percent, is drawn as weak.
+WEAK = 70
 #: What the branch lengths of a maximum-likelihood tree measure.
 CHANGES = "changes per character"
 
@@ -44,13 +46,18 @@ class Layout:
         return f"{length:g} {unit}".strip(), length / self.height
 
 
-def lay_out(tree: Tree) -> Layout:
+def lay_out(tree: Tree, apart: bool = False) -> Layout:
+    """If the root's children stand `apart`, the largest comes first, and their stems have no length."""
     parents, lengths = tree.parents.tolist(), tree.lengths.tolist()
     sizes, levels = [int(not below) for below in tree.children], [0] * len(parents)
     for node, parent in enumerate(parents[:-1]):
         sizes[parent] += sizes[node]
         levels[parent] = max(levels[parent], levels[node] + 1)
     children = [sorted(below, key=sizes.__getitem__) for below in tree.children]
+    if apart:
+        children[-1].sort(key=lambda group: -sizes[group])
+        for group in children[-1]:
+            lengths[group] = 0
     order, stack, depths = [], [tree.root], [0.0] * len(parents)
     while stack:
         order.append(node := stack.pop())
@@ -62,16 +69,19 @@ def lay_out(tree: Tree) -> Layout:
     return Layout(order, children, [1 - level / max(levels[-1], 1) for level in levels], None)
 
 
-def family_colours(families: Iterable[str]) -> dict[str, str]:
-    """A colour for each family, given each language's. The largest come first, and differ the most."""
-    sizes = Counter(families)
-    ranked = sorted(sizes, key=lambda family: (-sizes[family], family))
-    return {family: _colour(rank) for rank, family in enumerate(ranked)}
+def family_colours(families: Sequence[str]) -> dict[str, str]:
+    """A colour for each family, given each leaf's from top to bottom, or "" for none.
 
-
-def _colour(rank: int) -> str:
-    if rank < len(_PALETTE):
-        return _PALETTE[rank]
-    # Steps of the golden angle keep successive hues far apart.
-    channels = colorsys.hls_to_rgb(rank * 0.381966 % 1, 0.32 + rank % 3 * 0.05, 0.45)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
+    The largest choose first. Colours repeat once the palette is used up, but not between neighbours.
+    """
+    row = [family for family in families if family]
+    sizes, neighbours = Counter(row), defaultdict[str, set[str]](set)
+    for above, below in pairwise(row):
+        neighbours[above].add(below)
+        neighbours[below].add(above)
+    colours, uses = dict[str, str](), Counter[str]()
+    for family in sorted(sizes, key=lambda family: (-sizes[family], family)):
+        taken = Counter(colours.get(other) for other in neighbours[family])
+        colours[family] = min(PALETTE, key=lambda colour: (taken[colour], uses[colour]))
+        uses[colours[family]] += 1
+    return colours

@@ -1,10 +1,8 @@
-"""What every page is made with: templates, sections and embedded data."""
+"""What every page is made with: templates, sections and scripts."""
 
 import base64
 import hashlib
-import json
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,7 +15,8 @@ from markupsafe import Markup
 if TYPE_CHECKING:
     import polars as pl
 
-_SCRIPTS = ("page.js", "tree-canvas.js", "tree-viewer.js", "alignment-browser.js")
+_STYLES = ("page.css", "explorer.css")
+_IMPORT = re.compile(r'^import [^;]* from "\./([\w-]+\.js)";\n', re.MULTILINE)
 # Controls steer a terminal, the direction marks reorder the text around them, and XML forbids the rest.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -47,10 +46,8 @@ def format_cell(value: object, digits: int = 3) -> str:
     return str(value)
 
 
-def pack(data: object) -> str:
-    """Compressed JSON, which the page's `unpack` opens only when the reader asks for it."""
-    text = json.dumps(data, separators=(",", ":"))
-    return base64.b64encode(zlib.compress(text.encode(), 4)).decode()
+def is_web_address(text: str | None) -> bool:
+    return bool(re.fullmatch(r"https?://\S+", text or ""))
 
 
 def csv_file(frame: "pl.DataFrame") -> bytes:
@@ -65,22 +62,31 @@ def render(template: str, /, **context: object) -> Markup:
 
 
 def render_page(
-    *, title: str, summary: str, facts: Mapping[str, object], sections: Sequence[Section], notice: str = ""
+    *, title: str, facts: Mapping[str, int | str], sections: Sequence[Section], notice: str = ""
 ) -> str:
-    """A whole page. Its security policy lets it load nothing, and run no script but its own."""
-    script = "\n".join(map(_static, _SCRIPTS))
+    """A whole page. Its security policy lets it load nothing, and run no script but its own.
+
+    `facts` are counts by their singular nouns, or finished phrases. Those of 0 are left out.
+    """
+    script = "".join(_IMPORT.sub("", _static(name)) for name in _modules("main.js"))
     page = render(
         "page.html",
         title=title,
-        summary=summary,
         facts=facts,
         sections=sections,
         notice=Markup.escape(notice),
-        style=Markup(_static("page.css")),
+        style=Markup("".join(map(_static, _STYLES))),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return str(page)
+
+
+@cache
+def _modules(name: str) -> tuple[str, ...]:
+    """A script after all that it imports. One file has no imports, so they are joined in this order."""
+    needed = (module for other in _IMPORT.findall(_static(name)) for module in _modules(other))
+    return (*dict.fromkeys(needed), name)
 
 
 def _static(name: str) -> str:
@@ -99,6 +105,5 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters["cell"] = format_cell
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    environment.tests["web_address"] = lambda text: bool(re.fullmatch(r"https?://\S+", text or ""))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -3,6 +3,7 @@
 import polars as pl
 
 METHODS = ("cc", "pmi", "msa")
+BEST = "msa"
 
 FULL = pl.DataFrame(
     {

@@ -1,34 +1,35 @@
-"""The input rows that were left out, by reason."""
+"""What was left out of the input, by reason."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 
 from lexiphylo.report.page import Section, render
 
 _EXAMPLES = 50
-
-
-def count_reasons(rejected: pl.DataFrame) -> pl.DataFrame:
-    return rejected.group_by("reason").len("rows").sort("rows", "reason", descending=[True, False])
+#: The gravest loss comes first.
+_UNITS = pl.Enum(["language", "concept", "column", "row", "word"])
 
 
 def rejection_section(
-    rejected: pl.DataFrame, unknown_segments: pl.DataFrame | None = None, files: Mapping[str, bytes] = {}
+    rejected: pl.DataFrame,
+    unknown_segments: pl.DataFrame | None = None,
+    files: Mapping[str, bytes] = {},
+    remarks: Sequence[str] = (),
 ) -> Section:
-    """Counts by `reason`, and the first rows of each, with whatever other columns there are."""
+    """Counts by `unit` (rows, if there is none) and `reason`, and where the first few of each stand."""
     reasons = []
     if not rejected.is_empty():
-        examples = rejected.filter(pl.int_range(pl.len()).over("reason") < _EXAMPLES)
-        reasons = [
-            (reason, count, examples.filter(pl.col("reason").eq_missing(pl.lit(reason))).drop("reason"))
-            for reason, count in count_reasons(rejected).iter_rows()
-        ]
+        units = pl.col("unit") if "unit" in rejected else pl.lit("row").alias("unit")
+        parts = rejected.with_columns(units.cast(_UNITS)).partition_by("unit", "reason", as_dict=True)
+        order = rejected.group_by(units.cast(_UNITS), "reason").len()
+        for unit, reason, count in order.sort(
+            "unit", "len", "reason", descending=[False, True, False]
+        ).rows():
+            examples = parts[unit, reason].head(_EXAMPLES).drop("unit", "reason")
+            filled = [column.name for column in examples if column.count()]
+            reasons.append((unit, reason, count, examples.select(filled)))
     html = render(
-        "rejected.html",
-        total=rejected.height,
-        reasons=reasons,
-        unknown_segments=unknown_segments,
-        files=files,
+        "rejected.html", reasons=reasons, remarks=remarks, unknown_segments=unknown_segments, files=files
     )
-    return Section("rejected", "Rejected rows", html, files)
+    return Section("rejected", "Left out", html, files)

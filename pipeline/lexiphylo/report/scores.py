@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lexiphylo.characters.method import DEFAULT
 from lexiphylo.report import published
 from lexiphylo.report.boxplots import METRICS, draw_boxplots
 from lexiphylo.report.labels import Labels, in_paper_order
@@ -15,7 +16,9 @@ def centre_aic(evaluations: pl.DataFrame, methods: int) -> pl.DataFrame:
     return evaluations.with_columns(aic=pl.when(is_whole).then(aic - aic.mean().over("subset")))
 
 
-def score_section(evaluations: pl.DataFrame, job_methods: list[str], labels: Labels) -> Section:
+def score_section(
+    evaluations: pl.DataFrame, job_methods: list[str], labels: Labels, is_grouped: bool
+) -> Section:
     methods = in_paper_order([*evaluations["method"], *job_methods])
     evaluations = evaluations.fill_nan(None).sort("subset", pl.col("method").cast(pl.Enum(methods)))
     centred = centre_aic(evaluations, len(methods))
@@ -40,7 +43,9 @@ def score_section(evaluations: pl.DataFrame, job_methods: list[str], labels: Lab
     }
     files |= {f"figures/{name}.svg": figure for name, figure in figures.items()}
     rows = {name: table.to_dicts() for name, table in tables.items()}
-    html = render("scores.html", tables=rows, figures=figures, methods=methods, files=files)
+    html = render(
+        "scores.html", tables=rows, figures=figures, methods=methods, is_grouped=is_grouped, files=files
+    )
     return Section("results", "Results", html, files)
 
 
@@ -53,6 +58,12 @@ def _summarise(scores: pl.DataFrame, methods: list[str]) -> pl.DataFrame:
 
 
 def _beside(ours: pl.DataFrame, his: pl.DataFrame) -> pl.DataFrame:
+    """The paper lacks `default`, which stands beside its best method; but not for centred AIC."""
     keys = [key for key in ("family", "method") if key in his.columns]
-    labelled = his.select(*keys, pl.exclude(keys).name.prefix("jaeger_"))
-    return ours.join(labelled, on=keys, how="left", maintain_order="left")
+    labelled = his.select(*keys, pl.exclude(keys).name.prefix("jaeger_"), jaeger_method="method")
+    best = labelled.filter(method=published.BEST).with_columns(method=pl.lit(DEFAULT))
+    if his is not published.FULL:
+        best = best.with_columns(
+            pl.lit(None, pl.Float64).alias(name) for name in best.columns if "aic" in name
+        )
+    return ours.join(pl.concat([labelled, best]), on=keys, how="left", maintain_order="left")

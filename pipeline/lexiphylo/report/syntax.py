@@ -6,16 +6,18 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from lexiphylo.alignment.learning import ALIGNING_METHODS
+from lexiphylo.characters.method import DEFAULT
 from lexiphylo.report.drawing import tree_svg
+from lexiphylo.report.explorer.trees import LEXICAL_DISTANCE, ShownTree
 from lexiphylo.report.labels import Labels, read_labels
+from lexiphylo.report.layout import CHANGES
 from lexiphylo.report.page import Section, csv_file, render
-from lexiphylo.report.viewer import tree_viewer
 from lexiphylo.tables import syntactic as tables
+from lexiphylo.tables.groups import GROUPS
 from lexiphylo.tables.lexical import LANGUOIDS
 from lexiphylo.tables.table import StoredRun
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.rooting import root_at_midpoint
-from lexiphylo.trees.tree import Tree
 
 _METHODS = {
     "logdet": "Logdet, neighbour joining",
@@ -37,11 +39,6 @@ def study_sections(run: StoredRun) -> list[Section]:
     families = families.sort("languages", "family", descending=[True, False])
     families = families.with_columns(name=pl.col("family").replace(labels.names))
     newicks = {(family, method): text for family, method, text in run.read(tables.SYNTAX_TREES).rows()}
-    trees = {
-        (name, title): _drawn(parse_newick(newicks[family, method]), method)
-        for family, name in families.select("family", "name").rows()
-        for method, title in _METHODS.items()
-    }
     downloads = {
         "families": families,
         "comparisons": comparisons.drop("reference_newick"),
@@ -53,7 +50,7 @@ def study_sections(run: StoredRun) -> list[Section]:
     html = render(
         "syntax.html",
         overview=_overview(families, comparisons),
-        viewer=tree_viewer(trees, labels.names, menus=("Family", "Tree"), unit="of distance"),
+        first_tree=_key(next(iter(_METHODS)), families["family"][0]),
         pairs=list(_beside_lexical(run, labels, families, comparisons, newicks)),
         rejections=_rejections(families, tests),
         shares=dict(
@@ -68,8 +65,27 @@ def study_sections(run: StoredRun) -> list[Section]:
     return [Section("syntax", "Syntax", html, files)]
 
 
-def _drawn(tree: Tree, method: str) -> Tree:
-    return tree if method in _ROOTED else root_at_midpoint(tree)
+def syntax_trees(run: StoredRun, labels: Labels) -> list[ShownTree]:
+    """Each method's tree of each family, for the explorer."""
+    rows = sorted(run.read(tables.SYNTAX_TREES).rows(), key=lambda row: labels.name(row[0]))
+    return [
+        ShownTree(
+            parse_newick(newick) if method in _ROOTED else root_at_midpoint(parse_newick(newick)),
+            _key(method, family),
+            f"Grammar: {title}",
+            labels.name(family),
+            unit="of distance",
+            note="This tree is from grammatical features alone"
+            + ("." if method in _ROOTED else ", and is rooted at its midpoint for display."),
+        )
+        for method, title in _METHODS.items()
+        for family, own, newick in rows
+        if own == method
+    ]
+
+
+def _key(method: str, family: str) -> str:
+    return f"syntax-{method}/family-{family}"
 
 
 def _overview(families: pl.DataFrame, comparisons: pl.DataFrame) -> pl.DataFrame:
@@ -120,14 +136,16 @@ def _beside_lexical(
     lexical = lexical.sort(~pl.col("reference").is_in(ALIGNING_METHODS), "reference").unique(
         "family", keep="first"
     )
+    is_grouped = run.read(GROUPS, ["group"]).height > 0
     lineages = dict(run.read(LANGUOIDS, ["glottocode", "classification"]).rows())
     for row in families.select("family", "name").join(lexical, on="family", maintain_order="left").to_dicts():
         words = parse_newick(row["reference_newick"])
         grammar = parse_newick(newicks[row["family"], "logdet"]).select(words.leaves)
         groups = _subgroups(words.leaves, lineages, labels)
+        unit = LEXICAL_DISTANCE if row["reference"] == DEFAULT and is_grouped else CHANGES
         yield row | {
             "syntactic": tree_svg(root_at_midpoint(grammar), labels.names, groups, unit="of logdet distance"),
-            "lexical": tree_svg(root_at_midpoint(words), labels.names, groups),
+            "lexical": tree_svg(root_at_midpoint(words), labels.names, groups, unit=unit),
         }
 
 

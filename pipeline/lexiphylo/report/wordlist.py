@@ -1,18 +1,24 @@
 """The page that `lexiphylo tree` writes for one word list."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import polars as pl
-from markupsafe import Markup
 
-from lexiphylo.report.alignments import alignment_browser
 from lexiphylo.report.correspondences import correspondence_section
+from lexiphylo.report.dates import date_section
 from lexiphylo.report.drawing import tree_svg
-from lexiphylo.report.layout import lay_out
+from lexiphylo.report.explorer.section import explorer_section
+from lexiphylo.report.explorer.trees import LEXICAL_DISTANCE, ShownTree
+from lexiphylo.report.explorer.words import Words
+from lexiphylo.report.layout import CHANGES
+from lexiphylo.report.methods import Procedure, methods_section
 from lexiphylo.report.page import Section, render, render_page
 from lexiphylo.report.rejections import rejection_section
-from lexiphylo.report.viewer import tree_viewer
+from lexiphylo.report.sources import source_section
 from lexiphylo.trees.tree import Tree
+
+_ADVICE = "For a test against chance, call analysis.evidence.correspondences(first, second) in Python."
+_GQD = "The quartet distance to Glottolog is {:.3f}, where 0 is full agreement and 0.67 is chance."
 
 
 def wordlist_report(
@@ -24,36 +30,45 @@ def wordlist_report(
     rejected: pl.DataFrame,
     provenance: Mapping[str, str],
     gqd: float | None = None,
+    procedure: Procedure | None = None,
+    languages: pl.DataFrame | None = None,
+    datasets: pl.DataFrame | None = None,
+    branch_words: pl.DataFrame | None = None,
+    correspondences: pl.DataFrame | None = None,
+    ages: pl.DataFrame | None = None,
+    remarks: Sequence[str] = (),
 ) -> str:
     """One self-contained HTML page. The tree is drawn rooted as given.
 
-    `alignments` has `concept`, `language`, `alignment` and perhaps `form`. `model` has the pair HMM's
-    parameters. `rejected` has `reason`, and any other columns that help to find a row.
+    `alignments` is a frame for `Words`. `model` has the pair HMM's parameters. `rejected` has `reason`, and
+    any other columns that help to find what was left out; `remarks` say more of the reading.
     """
-    picture = render(
-        "wordlist-tree.html",
-        viewer=tree_viewer({("", ""): tree}),
-        picture=Markup(tree_svg(tree)),
-        has_support=bool((tree.support >= 0).any()),
-        gqd=gqd,
+    unit = LEXICAL_DISTANCE if procedure else CHANGES
+    groups = len(procedure.groups) if procedure else 1
+    shown = ShownTree(
+        tree,
+        unit=unit,
+        note="" if gqd is None else _GQD.format(gqd),
+        is_apart=groups > 1,
+        words=Words(alignments, correspondences=correspondences, advice=_ADVICE) if len(alignments) else None,
+        branch_words=branch_words,
+        ages=ages,
     )
-    order = [tree.leaves[leaf] for leaf in lay_out(tree).leaves]
+    picture = tree_svg(tree, unit=unit, apart=shown.is_apart)
+    is_classified = languages is not None and "family" in languages and languages["family"].count() > 0
     sections = [
-        Section("tree", "Tree", picture),
-        alignments.height and Section("alignments", "Alignments", alignment_browser(alignments, order)),
+        explorer_section([shown], languages, datasets, picture=picture),
+        date_section(ages, [provenance["Dates"]] if "Dates" in provenance else []),
+        procedure and methods_section([procedure]),
+        rejection_section(rejected, remarks=remarks),
+        None if datasets is None else source_section(datasets, glottolog=is_classified),
         correspondence_section(model),
-        rejection_section(rejected),
         Section("provenance", "Provenance", render("wordlist-provenance.html", provenance=provenance)),
     ]
     facts = {
-        "languages": len(tree.leaves),
-        "concepts": alignments["concept"].n_unique(),
-        "aligned words": alignments.height,
-        "rejected rows": rejected.height,
+        "language": len(tree.leaves),
+        "separate group": groups * (groups > 1),
+        "concept": alignments["concept"].n_unique(),
+        "word": alignments.height,
     }
-    return render_page(
-        title=title,
-        summary="A maximum-likelihood tree from automatically aligned words, with no cognate coding.",
-        facts=facts if gqd is None else facts | {"quartet distance to Glottolog": gqd},
-        sections=[section for section in sections if section],
-    )
+    return render_page(title=title, facts=facts, sections=[section for section in sections if section])

@@ -16,12 +16,13 @@ _EARLIER = "earlier-report"
 
 def write_report(run: Run | str | Path, out: str | Path | None = None) -> str:
     """Draw a run's report from its tables alone, in the run or in `out`, and return the page's location."""
+    from lexiphylo.analysis.branches import branch_evidence
     from lexiphylo.report.study import render_report
 
     run = run if isinstance(run, Run) else _tables_at(run)
     if out is None and run.is_published() and _PAGE in run.store.names(_REPORT):
         raise LexiphyloError(f"{run.store.url} is published, and never changes; draw elsewhere with --out")
-    files = render_report(run)
+    files = render_report(run, branch_evidence)
     for method in run.read(TREES, ["method"], subset="full")["method"]:
         files[f"trees/{method}.nwk"] = f"{run.grouped_tree(method).newick}\n".encode()
     if out is None:

@@ -10,7 +10,7 @@ from lexiphylo.report.page import Section, csv_file, render
 from lexiphylo.trees.tree import Tree
 
 
-def placement_section(full_trees: Mapping[str, Tree], labels: Labels) -> Section | None:
+def family_section(full_trees: Mapping[str, Tree], labels: Labels) -> Section | None:
     """From each method's tree of the full set. Languages that have no family are listed in any case."""
     findings, tables = {}, {"unplaced": labels.unplaced}
     for method, tree in full_trees.items():
@@ -28,5 +28,5 @@ def placement_section(full_trees: Mapping[str, Tree], labels: Labels) -> Section
     if not findings and labels.unplaced.is_empty():
         return None
     files = {f"tables/{name}.csv": csv_file(table) for name, table in tables.items() if table.height}
-    html = render("placement.html", findings=findings, unplaced=labels.unplaced, files=files)
+    html = render("families.html", findings=findings, unplaced=labels.unplaced, files=files)
     return Section("families", "Families", html, files)

@@ -1,0 +1,46 @@
+// What several panels are made of.
+import { DATA } from "./data.js";
+import { figure, html, joined, paged } from "./elements.js";
+import { isWeak } from "./tree.js";
+
+export const heading = (kind, title, ...facts) => [
+  html("p.kind", kind),
+  html("h3", title),
+  html("p.note", joined(facts.filter(Boolean), " · ")),
+];
+
+export const subheading = (title, count) =>
+  html("h4", title, count !== undefined && html("small", figure(count)));
+
+export function listing(headings, rows, cellsOf, first = 8) {
+  const row = (item) => html("tr", cellsOf(item).map((cell) => html("td", cell)));
+  const body = html("tbody"), list = paged(body, rows, row, first);
+  list.prepend(
+    html("table.listing", html("thead", html("tr", headings.map((text) => html("th", text)))), body),
+  );
+  return list;
+}
+
+export const languageList = (view, languages) =>
+  paged(html("ul.names"), languages, (language) => html("li", view.languageLink(language)), 20);
+
+export const supportMeter = (node) =>
+  node.support === null ? "–" : html(
+    isWeak(node) ? "span.support.weak" : "span.support",
+    html("span.meter", html("i", { style: `width: ${node.support}%` })),
+    `${node.support}%`,
+  );
+
+/** A word in its own sounds, with that in one `column` marked. */
+export function spelt(lexicon, word, column = null) {
+  const row = lexicon.row(word);
+  if (column !== null) row[column] ??= { sound: "–" };
+  return html("span.word", row.map(({ sound }, at) => at === column ? html("mark", sound) : sound));
+}
+
+export const soundChip = (sound, letter) =>
+  html(
+    "span.chip",
+    { style: `background: ${DATA.colours.sounds[letter] ?? "none"}` },
+    sound === "-" ? "–" : sound,
+  );
