@@ -32,10 +32,10 @@ from lexiphylo.wordlist.reading import read_wordlist
 
 GRID = [
     Clock(saturation, noise, tempo, younger=1, older=1)
-    for saturation, noise, tempo in itertools.product((0.1, 0.3, 0.5), (0.015, 0.03, 0.06), (2.0, 3.0, 4.0))
+    for saturation, noise, tempo in itertools.product((0.1, 0.3, 0.5), (0.02, 0.06), (0.8, 1.0, 1.2))
 ]
-#: The shares of the known nodes that the widened intervals may miss on their young and their old side.
-MISSED = (0.12, 0.01)
+#: Of these factors on the intervals' ends, those are taken that hold most ages within a mean width.
+FACTORS, WIDEST = list(itertools.product((1, 0.8, 0.7, 0.6, 0.5, 0.4), (1, 1.05, 1.1, 1.2))), 0.48
 CHRONOS = """
 tree <- ape::read.tree(file("stdin")); tree$edge.length <- pmax(tree$edge.length, 1e-6); set.seed(1)
 cat(ape::write.tree(suppressWarnings(ape::chronos(tree, quiet = TRUE))))
@@ -110,8 +110,8 @@ def distances(case):
 def loss(case, clock):
     bounds = Bounds(case.group.tree, root_and_ancient(case))
     found = date_tree(bounds, distances(case), (), clock, seed=1, rooted=False)
-    row = judged(case, found.tree, found.ages)
-    return row["known error"] + row["shared error"]
+    # Where trees differ, `known` nodes favour young ages and `our` nodes old ones, so all three count.
+    return sum(judged(case, found.tree, found.ages).values())
 
 
 def heights(tree):
@@ -120,24 +120,27 @@ def heights(tree):
     return inside @ below[: len(tree.leaves)] / inside.sum(axis=1) - below
 
 
+@cache
+def widened(case, clock, factors):
+    """The share held and the width, as means over the three ways."""
+    found = dated(case, root_and_ancient, clock)
+    limits = Bounds(found.tree, root_and_ancient(case)).implied.T
+    ends = (np.array([found.youngest, found.oldest]) * np.array(factors)[:, None]).clip(*limits)
+    row = judged(case, found.tree, found.ages, *ends)
+    return [np.mean([row[key] for key in row if key.endswith(what)]) for what in ("held", "width")]
+
+
+def rate(case, clock):
+    height = heights(fit_lengths(case.group.tree, clock.straightened(distances(case))))[-1]
+    return (height - clock.noise) / (case.ages[-1] - case.ages[: len(case.tree.leaves)].mean())
+
+
 def refitted(cases):
     clock = min(GRID, key=lambda clock: sum(loss(case, clock) for case in cases))
-    rates, ratios, weights = [], [], []
-    for case in cases:
-        height = heights(fit_lengths(case.group.tree, clock.straightened(distances(case))))[-1]
-        rates.append((height - clock.noise) / (case.ages[-1] - case.ages[: len(case.tree.leaves)].mean()))
-        found = dated(case, root_and_ancient, clock)
-        nodes, known = matches(case, found.tree)["known"]
-        # No factor helps a node that is taken for the root, whose age is given.
-        youngest = np.where(nodes == found.tree.root, np.inf, found.youngest[nodes].clip(min=1))
-        ratios.append(known / [youngest, found.oldest[nodes]])
-        weights += [1 / len(nodes)] * len(nodes)
-    younger, older = (
-        round(float(np.quantile(side, share, weights=weights, method="inverted_cdf")), 2)
-        for side, share in zip(np.hstack(ratios), (MISSED[0], 1 - MISSED[1]), strict=True)
-    )
-    rate = float(f"{np.exp(np.log(rates).mean()):.2g}")
-    return replace(clock, rate=rate, younger=min(younger, 1), older=max(older, 1))
+    scores = {pair: np.mean([widened(case, clock, pair) for case in cases], axis=0) for pair in FACTORS}
+    younger, older = max(FACTORS, key=lambda pair: scores[pair][0] * (scores[pair][1] <= WIDEST))
+    usual = np.exp(np.mean([np.log(rate(case, clock)) for case in cases]))
+    return replace(clock, rate=float(f"{usual:.2g}"), younger=younger, older=older)
 
 
 def strict(case, tree):

@@ -38,7 +38,7 @@ def plain_posterior(tree, learnt, random, count=200_000):
         misfit = np.delete(np.log((seen[:, None] + slack) / (expected + slack)) ** 2, right, 0).sum(axis=0)
         weight = (misfit + chain.SCATTER_WEIGHT * clock._SCATTER**2) ** (-(chain.SCATTER_WEIGHT + 5) / 2)
         is_home = set(rooted.clades()) == set(tree.clades())
-        weight *= np.exp(-learnt.tempo * shares.sum(axis=0) - clock._ROOT_COST * (not is_home))
+        weight *= np.exp(-learnt.tempo * np.log(2) * shares.sum(axis=0) - clock._ROOT_COST * (not is_home))
         ancestors = [next(n for n, own in enumerate(rooted.clades()) if own & c == c) for c in tree.clades()]
         pair = ages[ancestors[tree.clades().index(0b11)]]
         weight *= (years > 0).all(axis=0) & (pair > 1000) & (pair < 2000)

@@ -61,9 +61,7 @@ def date_groups(
     }
     notes = describe_dates(calibrations, forest.groups)
     for number, dated in trees.items():
-        if set(dated.tree.clades()) != set(groups[number - 1].tree.clades()):
-            side = some_of(_smaller_side(dated.tree))
-            notes.append(f"The clock moves the root of group {number}: it parts {side} from the rest.")
+        notes += describe_root(number, dated.tree, forest.trees[number - 1])
     return Dates(trees, notes)
 
 
@@ -83,6 +81,15 @@ def describe_dates(
     if undated := [name for at, names in enumerate(groups, 1) if at not in calibrations for name in names]:
         notes.append(f"No dates for {some_of(undated)}: that takes a calibrated group of related languages.")
     return notes
+
+
+def describe_root(number: int, dated: Tree, undated: Tree) -> list[str]:
+    """A note, if the two trees of this group differ in their roots."""
+    if set(dated.clades()) == set(undated.select(dated.leaves).clades()):
+        return []
+    return [
+        f"The clock moves the root of group {number}: it parts {some_of(_smaller_side(dated))} from the rest."
+    ]
 
 
 def date_group(

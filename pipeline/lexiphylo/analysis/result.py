@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from lexiphylo.analysis.comparison import Compared
+from lexiphylo.analysis.date_files import FURTHER, date_files
 from lexiphylo.analysis.edictor import format_cognates
 from lexiphylo.analysis.evidence import EVIDENCE_FILES, Evidence
 from lexiphylo.analysis.page import analysis_page
@@ -26,7 +27,6 @@ from lexiphylo.report.drawing import tree_svg, tree_text
 from lexiphylo.report.timeline import timeline_svg
 from lexiphylo.spreadsheet import format_csv
 from lexiphylo.trees.lengths import Square
-from lexiphylo.trees.nexus import format_nexus_tree
 from lexiphylo.trees.tree import Tree
 from lexiphylo.wordlist.wordlist import Wordlist
 
@@ -36,8 +36,6 @@ FILES = (
     *("tree.svg", "groups.csv", "alignments.tsv", "alignments.parquet", "rejected.csv", "account.csv"),
     *("ages.csv", "dated.svg", "report.html"),
 )
-#: `dated.nwk` and `dated.nex` are of the largest dated group. Any other has this and its number for a name.
-_FURTHER = "dated-group-"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +131,7 @@ class Analysis:
             dated=dated.tree if dated else None,
             dated_annotations=dated.annotations if dated else None,
         )
-        texts |= _date_files(self.dates) if self.dates else {}
+        texts |= date_files(self.dates) if self.dates else {}
         texts |= {
             "tree.svg": self._picture(),
             "groups.csv": format_csv(
@@ -145,7 +143,7 @@ class Analysis:
             "report.html": self.report(),
         }
         files = {name: text.encode() for name, text in (texts | self.evidence.files()).items()}
-        earlier = [name for name in recorded_files(Path(out), "tree") if name.startswith(_FURTHER)]
+        earlier = [name for name in recorded_files(Path(out), "tree") if name.startswith(FURTHER)]
         files["alignments.parquet"] = parquet.getvalue()
         write_folder(Path(out), dict.fromkeys([*FILES, *earlier]) | files, "tree")
 
@@ -166,13 +164,3 @@ class Analysis:
     def _verdict(self) -> list[str]:
         lines = [self.provenance["Relatedness"]] * (len(self.groups) > 1)
         return lines if self.gqd is None else [*lines, f"GQD to Glottolog: {self.gqd:.3f}"]
-
-
-def _date_files(dates: Dates) -> dict[str, str]:
-    table = dates.table.with_columns(pl.col("languages").list.join(";"))
-    files = {"ages.csv": format_csv(table), "dated.svg": timeline_svg(dates.table)}
-    for number, dated in dates.trees.items():
-        if dated is not dates.largest:
-            files[f"{_FURTHER}{number}.nwk"] = dated.tree.newick + "\n"
-            files[f"{_FURTHER}{number}.nex"] = format_nexus_tree(dated.tree, dated.annotations)
-    return files

@@ -1,8 +1,8 @@
 """A Markov chain over the ages of one tree's nodes, and over the place of its root.
 
 A branch's length is its years times a rate, plus noise if it ends in a leaf, and it scatters around that
-lognormally. Before the lengths are seen, inner nodes lie anywhere below the root, but rather early or late
-by `tempo`, as under a process of birth and death. Calibrations are hard bounds.
+lognormally. Before the lengths are seen, inner nodes lie anywhere below the root, but e^`tempo` times
+as densely at the present as at the root, as when lineages multiply. Calibrations are hard bounds.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -54,7 +54,7 @@ class State(NamedTuple):
     limits: Floats
 
 
-@kernel
+@inner_kernel
 def _misfit(setting: Setting, state: State, rate: float, node: int) -> float:
     """The squared error of the logarithm of a branch's length. The root's children take half each."""
     ages, root = state.ages, len(state.ages) - 1
@@ -67,7 +67,7 @@ def _misfit(setting: Setting, state: State, rate: float, node: int) -> float:
     return error * error * (0.5 if parent == root else 1.0)
 
 
-@kernel
+@inner_kernel
 def _judge(setting: Setting, state: State, rate: float) -> tuple[float, float]:
     """The summed misfit, and the log prior density of the ages and the rate's logarithm."""
     ages, root = state.ages, len(state.ages) - 1
@@ -85,7 +85,7 @@ def _judge(setting: Setting, state: State, rate: float) -> tuple[float, float]:
     return misfit, prior - root // 2 * math.log(ages[root])
 
 
-@kernel
+@inner_kernel
 def _slide(setting: Setting, state: State, rate: float, precision: float, node: int) -> None:
     """Try another age for a node below the root, anywhere between its neighbours."""
     ages, root, before = state.ages, len(state.ages) - 1, state.ages[node]
@@ -106,7 +106,7 @@ def _slide(setting: Setting, state: State, rate: float, precision: float, node: 
         ages[node] = before
 
 
-@kernel
+@inner_kernel
 def _turn(setting: Setting, state: State, node: int, side: int) -> None:
     """Move the root to the branch above a child of its own child `node`. Doing so again moves it back."""
     root, children = len(state.ages) - 1, state.children

@@ -13,7 +13,7 @@ from lexiphylo.trees.lengths import Square, fit_lengths
 from lexiphylo.trees.tree import Tree
 
 #: How far saturation, the logarithm of noise, and tempo are taken to differ between families.
-_DIFFERENCES = np.array([0.15, 0.6, 1.5])
+_DIFFERENCES = np.array([0.15, 0.6, 0.5])
 #: The usual scatter of a length's logarithm, and the share of the tree's height that all lengths are given.
 _SCATTER, _SLACK = 0.35, 0.1
 #: As a logarithm, by how much the clock must prefer another root to the one that the words suggest.
@@ -25,16 +25,16 @@ class Clock:
     """All that is learnt from published dated trees. `benchmarks/dates.py` refits it."""
 
     #: How fast distance falls behind time, as the words that change easily are used up.
-    saturation: float = 0.3
+    saturation: float = 0.1
     #: The length that transcription and the choice among synonyms add to each language's own branch.
-    noise: float = 0.03
-    #: How much likelier a split is at the present than at the root, as a logarithm.
-    tempo: float = 3.0
+    noise: float = 0.06
+    #: How much splits crowd towards the present. At 1, two lineages became all the others at a steady rate.
+    tempo: float = 1.0
     #: The usual length for a year. It counts for little unless only ancient languages are calibrated.
-    rate: float = 4e-4
+    rate: float = 2.5e-4
     #: Factors on the ends of an interval, for the errors that no replicate shows, such as those from loans.
     #: A language in the wrong place makes its common ancestors too old, so the young end needs more.
-    younger: float = 0.7
+    younger: float = 0.6
     older: float = 1.1
 
     def varied(self, random: np.random.Generator) -> "Clock":
@@ -81,7 +81,7 @@ def sample_ages(
         bounds=bounds.years,
         noise=float(clock.noise),
         slack=_SLACK * heights[-1],
-        tempo=float(clock.tempo),
+        tempo=clock.tempo * math.log(len(tree.leaves) / 2),
         usual_rate=clock.rate,
         usual_scatter=_SCATTER,
         root_cost=np.inf if rooted else _ROOT_COST,

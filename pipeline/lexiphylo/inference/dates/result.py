@@ -28,6 +28,14 @@ class DatedTree:
     oldest: NDArray[np.float64]
     calibrated: NDArray[np.bool_]
 
+    @staticmethod
+    def of(tree: Tree, table: pl.DataFrame) -> "DatedTree":
+        """From a tree in years and the rows that `table` gave for it."""
+        rows = table.select("languages", "age", "youngest", "oldest", "calibrated").rows()
+        known = {tuple(sorted(languages)): rest for languages, *rest in rows}
+        *years, calibrated = np.array([known.get(tuple(each), [0.0] * 4) for each in _languages(tree)]).T
+        return DatedTree(tree, years[0], years[1], years[2], calibrated > 0)
+
     @property
     def annotations(self) -> Annotations:
         """By the names that FigTree's users know. Its heights count from the youngest leaf."""
@@ -37,10 +45,9 @@ class DatedTree:
 
     def table(self, group: int) -> pl.DataFrame:
         """The root, then every other ancestor and ancient language, each before its descendants."""
-        names = np.array(self.tree.leaves, dtype=object)
         columns = {
             "group": np.full(len(self.ages), group),
-            "languages": [sorted(names[inside > 0]) for inside in members(self.tree)],
+            "languages": _languages(self.tree),
             "age": self.ages,
             "youngest": self.youngest,
             "oldest": self.oldest,
@@ -83,3 +90,8 @@ class Dates:
         from lexiphylo.report.timeline import timeline_svg
 
         return timeline_svg(self.table)
+
+
+def _languages(tree: Tree) -> list[list[str]]:
+    names = np.array(tree.leaves, dtype=object)
+    return [sorted(names[inside > 0]) for inside in members(tree)]
