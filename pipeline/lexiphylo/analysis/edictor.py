@@ -29,7 +29,9 @@ def format_cognates(words: pl.DataFrame) -> str:
         ),
         "ALIGNMENT_BY": pl.col("alignment_by"),
     }
-    present = {name: cells for name, cells in columns.items() if cells.meta.root_names()[0] in words}
+    present = {
+        name: cells for name, cells in columns.items() if {*cells.meta.root_names()} <= {*words.columns}
+    }
     table = words.select(ID=pl.int_range(1, pl.len() + 1), **present).fill_null("")
     return table.write_csv(separator="\t", quote_style="never")
 
