@@ -253,6 +253,10 @@ EVALUATIONS = Table(
     | {
         "gqd": (Float64, "Quartet distance to Glottolog; null without it, or if it resolves no quartet"),
         "aic": (Float64, "Of Grambank on this topology, not centred; null with under four languages in it"),
+        "aic_kept_lengths": (
+            Float64,
+            "The same with the tree's own lengths, fitted only in their scale",
+        ),
     }
     | _DIFFICULTY,
     ("method", "subset"),

@@ -7,14 +7,18 @@ from pathlib import Path
 
 import polars as pl
 
+from lexiphylo.analysis.date_files import date_files
 from lexiphylo.analysis.edictor import format_cognates
 from lexiphylo.analysis.evidence import EVIDENCE_FILES, Evidence, format_table
 from lexiphylo.characters.files.exchange import exchange_files
 from lexiphylo.characters.method import DEFAULT
 from lexiphylo.folder import write_folder
+from lexiphylo.inference.dates.result import DatedTree, Dates
 from lexiphylo.matrix import CharacterMatrix
+from lexiphylo.tables.dates import AGES, DATED_TREES
 from lexiphylo.tables.groups import GROUPS
 from lexiphylo.tables.lexical import CHARACTERS, LANGUAGES
+from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.nexus import format_nexus_tree
 from lexiphylo.trees.tree import Tree
 from lexiphylo.workflow.results import Run, open_run
@@ -57,6 +61,7 @@ def export(
     paired = run.correspondences(*pair) if pair else None
     for each in [method] if method else methods:
         found, notes = chosen.files(each)
+        found |= chosen.dated_files(each)
         found |= {"languages.csv": format_table(chosen.languages)}
         found |= {"notes.txt": "".join(f"{note}\n" for note in notes)} if notes else {}
         for name in [*filter(found.__contains__, _MAIN), *(name for name in found if name not in _MAIN)]:
@@ -91,6 +96,17 @@ class _Subset:
         matrix = self.run.matrix(method, self.name)
         return replace(matrix, taxa=tuple(self.labels.get(key, key) for key in matrix.taxa))
 
+    def dated_files(self, method: str) -> dict[str, str]:
+        """Those of the dated groups that lie wholly in the subset."""
+        renamed = pl.col("languages").list.eval(pl.element().replace(self.labels))
+        ages, trees = self.run.read(AGES, method=method).with_columns(renamed), {}
+        for number, newick in self.run.read(DATED_TREES, ["group", "newick"], method=method).rows():
+            if set((tree := parse_newick(newick)).leaves) <= set(self.languages["glottocode"]):
+                trees[number] = DatedTree.of(
+                    self._tree(tree.select(sorted(tree.leaves))), ages.filter(group=number)
+                )
+        return date_files(Dates(trees, [])) if trees else {}
+
     def files(self, method: str) -> tuple[dict[str, str], list[str]]:
         """Each file's text, and what their reader must know."""
         run, findings = self.run, self.run.manifest.get("findings", {})
@@ -98,7 +114,7 @@ class _Subset:
         if (groups := run.read(GROUPS, method=method)).is_empty():
             files = exchange_files(self._tree(run.tree(method, self.name)), self._matrix(method))
             return files, notes + [_IMPRINT] * (method == DEFAULT)
-        notes += [findings[topic] for topic in ("Root", "Cognates") if topic in findings]
+        notes += [findings[topic] for topic in ("Root", "Cognates", "Dates") if topic in findings]
         forest = run.forest().select(set(self.languages["glottocode"]))
         tree, count = self._tree(forest.tree), len(forest.trees)
         notes += [f"The words show no relation between {count:,} groups, which meet at the root."] * (

@@ -20,7 +20,7 @@ from lexiphylo.workflow.settings import Settings
 from lexiphylo.workflow.syntax_settings import SyntaxSettings
 
 #: Settings that name files. A job file's own folder is searched first, and a run keeps only the names.
-_PATHS = ("wordlists", "reading.profile", "reading.data", "inference.constraint")
+_PATHS = ("wordlists", "reading.profile", "reading.data", "inference.constraint", "inference.calibrations")
 
 
 class CorpusSettings(Settings):
@@ -118,6 +118,8 @@ class InferenceSettings(Settings):
     """A tree, on some or all languages, whose branches every tree must have."""
     outgroup: list[str] = Field(default_factory=list)
     """The languages on which `default` roots their group."""
+    calibrations: str | None = None
+    """A table of `languages` and their `youngest` and `oldest` age, by which `default` dates their groups."""
     bootstrap: int = Field(default=100, ge=0, le=10_000)
     """Replicates for the support of `default`'s branches."""
     searches: int | None = Field(default=None, ge=1, le=1000)
@@ -227,6 +229,8 @@ def checked_job(job: Job | str | Path) -> Job:
         raise LexiphyloError("`reading` applies to `wordlists`; name some, or choose in `corpus`")
     if job.inference.outgroup and DEFAULT not in job.methods:
         raise LexiphyloError("only the method `default` roots its trees; add it, or drop inference.outgroup")
+    if job.inference.calibrations and DEFAULT not in job.methods:
+        raise LexiphyloError("only the method `default` is dated; add it, or drop inference.calibrations")
     if job.inference.engine != "native":
         from lexiphylo.inference.engines import get_engine
 

@@ -21,6 +21,7 @@ from lexiphylo.workflow.sources import Inputs, fetched_for, find_inputs
 from lexiphylo.workflow.stages import (
     coding,
     cognates,
+    dates,
     evidence,
     groups,
     growing,
@@ -42,12 +43,13 @@ STAGES: dict[str, list[Callable[[Study], None]]] = {
     "distances": [pairs.distances],
     "pairs": [pairs.pairs],
     "train": [training.train],
-    "calibrate": [training.calibrate, groups.relate],
+    "calibrate": [training.calibrate, groups.relate, dates.check],
     "characters": [coding.characters, cognates.compare],
     "matrices": [coding.matrices],
     "search": [growing.grow, search.search],
     "evaluate": [search.evaluate],
     "evidence": [evidence.evidence],
+    "dates": [dates.dates],
     "syntax": [syntax.syntax],
 }
 

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from lexiphylo.corpus.glottolog import GLOTTOCODE, fetched_data
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.tables.lexical import CORE_CONCEPTS, MODELS
 from lexiphylo.trees.newick import read_tree
+from lexiphylo.wordlist.calibrations import Calibration, read_calibrations
 from lexiphylo.workflow.job import Job
 from lexiphylo.workflow.results import open_run
 from lexiphylo.workflow.store import Store
@@ -76,6 +77,7 @@ class Inputs:
     pinned_concepts: pl.DataFrame | None
     own: OwnLists | None = None
     constraint: str | None = None
+    calibrations: list[Calibration] = field(default_factory=list)
 
     @property
     def glottocodes(self) -> dict[str, str]:
@@ -88,6 +90,8 @@ class Inputs:
         digests |= self.own.digests if self.own else {}
         if self.constraint:
             digests["constraint"] = identity(self.constraint)
+        if self.calibrations:
+            digests["calibrations"] = identity(self.calibrations)
         if self.listed_languages is not None:
             digests["languages"] = identity(self.listed_languages)
         if self.pinned_models:
@@ -102,6 +106,7 @@ def fetched_for(job: Job, progress: Callable[[str], None]) -> Path:
 
 def find_inputs(job: Job, data: Path) -> Inputs:
     constraint = read_tree(job.inference.constraint).newick if job.inference.constraint else None
+    calibrations = read_calibrations(job.inference.calibrations) if job.inference.calibrations else []
     with at_rest(data):
         names, own = _references(job, data), None
         if job.methods and job.wordlists:
@@ -110,7 +115,15 @@ def find_inputs(job: Job, data: Path) -> Inputs:
         elif job.methods:
             names += [f"lexibank/{name}" for name in _datasets(job, data)]
         sources, lock = {name: _source(data / name) for name in names}, Store.at(data).get(LOCK_FILE)
-    return Inputs(sources, lock, _listed_languages(job.languages), *pinned_parameters(job), own, constraint)
+    return Inputs(
+        sources,
+        lock,
+        _listed_languages(job.languages),
+        *pinned_parameters(job),
+        own,
+        constraint,
+        calibrations,
+    )
 
 
 def _references(job: Job, data: Path) -> list[str]:
