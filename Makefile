@@ -22,7 +22,7 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# Needs SLURM, SeaweedFS and others on PATH: see docs/operation.md.
+# Needs SLURM, SeaweedFS and others on PATH: see docs/contributing.md.
 test-servers: install
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[kubernetes]'
 	$(BIN)/pytest -m servers

@@ -87,7 +87,8 @@ def noise(analyse, halves):
 
 def strangers(analyse, halves):
     words = pl.concat(
-        entries(dataset) for dataset in ("keypano", "wold", "huntergatherer", "johanssonsoundsymbolic")
+        entries(dataset).with_columns(dataset=pl.lit(dataset))
+        for dataset in ("keypano", "wold", "huntergatherer", "johanssonsoundsymbolic")
     )
     words = words.with_columns(
         family=pl.col("language").replace_strict(family_of(), default=None)

@@ -1,5 +1,6 @@
 from .alignment.pretrained import load_model as load_model
 from .alignment.pretrained import save_model as save_model
+from .analysis.placements import Placements as Placements
 from .analysis.result import Analysis as Analysis
 from .analysis.steps import Alignments as Alignments
 from .analysis.steps import align_concept as align_concept
@@ -21,6 +22,8 @@ from .evaluation.bcubed import bcubed as bcubed
 from .evaluation.comparison import compare as compare
 from .evaluation.difficulty import predict_difficulty as predict_difficulty
 from .evaluation.quartets import gqd as gqd
+from .inference.dates.result import DatedTree as DatedTree
+from .inference.dates.result import Dates as Dates
 from .inference.fit import Fit as Fit
 from .inference.infer import infer as infer
 from .inference.infer import score as score
@@ -45,6 +48,7 @@ from .markov.robustness import site_influence as site_influence
 from .markov.robustness import subsample_stability as subsample_stability
 from .markov.sites import without_constant_languages as without_constant_languages
 from .matrix import CharacterMatrix as CharacterMatrix
+from .report.timeline import timeline_svg as timeline_svg
 from .trees.clustering import neighbour_joining as neighbour_joining
 from .trees.clustering import upgma as upgma
 from .trees.newick import parse_newick as parse_newick
@@ -52,6 +56,8 @@ from .trees.newick import read_tree as read_tree
 from .trees.rooting import root_at_midpoint as root_at_midpoint
 from .trees.rooting import root_on_outgroup as root_on_outgroup
 from .trees.tree import Tree as Tree
+from .wordlist.calibrations import Calibration as Calibration
+from .wordlist.calibrations import read_calibrations as read_calibrations
 from .wordlist.concepts import match_concepts as match_concepts
 from .wordlist.reading import Wordlist as Wordlist
 from .wordlist.reading import read_wordlist as read_wordlist
@@ -59,6 +65,7 @@ from .workflow.demo import run_demo as run_demo
 from .workflow.export import export as export
 from .workflow.job import Job as Job
 from .workflow.job import load_job as load_job
+from .workflow.place import place as place
 from .workflow.publish import write_report as write_report
 from .workflow.results import Run as Run
 from .workflow.results import open_run as open_run
