@@ -94,9 +94,11 @@ class Placements:
     def to_json(self) -> dict[str, Any]:
         placements = []
         for row in self.languages.to_dicts():
-            nearest, places = self._rows(self.nearest, row), self._rows(self.places, row)
+            nearest, shared, places = (
+                self._rows(each, row) for each in (self.nearest, self.shared, self.places)
+            )
             codes = [each["glottocode"] for each in nearest]
-            placements.append(row | {"nearest": codes, "scores": nearest, "places": places})
+            placements.append(row | {"nearest": codes, "scores": nearest, "shared": shared, "places": places})
         return {"placements": placements, "threshold": self.threshold, "unmatched": self.unmatched}
 
     def save(self, out: str | Path) -> None:
