@@ -29,13 +29,13 @@ def described(datasets: pl.DataFrame) -> list[dict[str, Any]]:
 def source_section(
     datasets: pl.DataFrame, *, glottolog: bool = False, grambank: bool = False, with_files: bool = False
 ) -> Section:
-    """`datasets` has `dataset`, `title`, `citation`, `licence`, `url`, and the count of `words` used."""
+    """`datasets` has `dataset`, `title`, `citation`, `licence`, `url`, and perhaps its `words` used."""
     files = {"tables/datasets.csv": csv_file(datasets.sort("dataset"))} if with_files else {}
     rows, is_real = described(datasets), not is_simulated(datasets)
     html = render(
         "sources.html",
-        used=[row for row in rows if row["words"]],
-        others=[row for row in rows if not row["words"]],
+        used=[row for row in rows if row.get("words", True)],
+        others=[row for row in rows if not row.get("words", True)],
         has_glottolog=glottolog and is_real,
         has_grambank=grambank and is_real,
         files=files,

@@ -1,15 +1,15 @@
 // A branch: its support and age, and the words for and against it.
 import { DATA } from "./data.js";
-import { counted, figure, html, paged, range, tally } from "./elements.js";
+import { counted, figure, html, range, tally } from "./elements.js";
 import { languageMap } from "./map.js";
-import { heading, languageList, listing, spelt, subheading, supportMeter } from "./parts.js";
+import { heading, inlineList, languageList, listing, spelt, subheading, supportMeter } from "./parts.js";
 import { holds, isWeak } from "./tree.js";
 
 function verdict(node) {
   if (node.isGroup) {
-    return "No relation was found between this group and any other, so it has no branch to test.";
+    return "No relation was found between this group and any other, so no branch leads to it.";
   }
-  if (node.support === null) return "No support was computed for this branch.";
+  if (node.support === null) return "This branch has no support value.";
   const meaning = "That share of the replicates, each of which redraws the concepts, has this clade.";
   return isWeak(node) ? `${meaning} It is too little to rely on.` : meaning;
 }
@@ -139,24 +139,19 @@ export function branchPanel(view) {
   const length = node.length !== null && !node.isGroup &&
     `length ${+node.length.toPrecision(2)} ${tree.unit}`;
   return [
-    heading(node.isGroup ? "Group" : "Branch", tree.name(node), counted(node.size, "language"), length),
+    heading(node.isGroup ? "Group" : "Branch", tree.name(node), tree.count(node), length),
     view.subgroup && subgroupSummary(view),
     node.parent && html("p", node.support !== null && [supportMeter(node), html("br")], verdict(node)),
     ageOf(node),
     node !== view.clade &&
     html("p", view.link(view.opening(node), "Show this clade alone"), html("small", ", to study or save it")),
-    node.parent && wordEvidence(view),
+    node.parent && !node.isGroup && wordEvidence(view),
     languageMap(view),
     subheading("Languages", node.size),
     languageList(view, languages),
     datasets.size > 0 && [
       subheading("Their datasets", datasets.size),
-      paged(
-        html("ul.names"),
-        [...datasets],
-        ([name, own]) => html("li", `${name} (${figure(own.length)})`),
-        10,
-      ),
+      inlineList([...datasets], ([name, own]) => `${name} (${figure(own.length)})`),
     ],
   ];
 }

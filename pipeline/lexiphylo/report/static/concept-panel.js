@@ -5,57 +5,54 @@ import { languageMap } from "./map.js";
 import { heading } from "./parts.js";
 import { chosenLanguages } from "./search.js";
 
-/** In pixels: the least that a language's name and a cell are given. */
-const NAME = 110, CELL = 22;
+/** In pixels: the least that a language's name and a cell are given, and what a letter takes. */
+const NAME = 110, CELL = 23, LETTER = 8;
 
-/** The columns in use. If they are too many for the panel, only the fullest. */
+/** The columns in use. If they are too wide for the panel, only the fullest. */
 function columnsOf(rows) {
-  const counts = tally(rows.flatMap((row) => Object.keys(row)), Number);
-  const room = Math.max(4, Math.floor((find(".panel").clientWidth - NAME) / CELL));
-  return [...counts.keys()].slice(0, room).sort((a, b) => a - b);
+  const cells = rows.flatMap((row) => Object.entries(row)), columns = [];
+  let room = find(".panel").clientWidth - NAME;
+  for (const [column, own] of tally(cells, ([column]) => +column)) {
+    const letters = Math.max(...own.map(([, { sound }]) => sound.replace(/\p{M}/gu, "").length));
+    if ((room -= Math.max(CELL, LETTER * letters + 4)) < 0 && columns.length) break;
+    columns.push(column);
+  }
+  return columns.sort((a, b) => a - b);
 }
 
+/** A sound whose column is not shown is raised beside its neighbour. */
 function alignedRow(row, columns) {
-  const cells = columns.map((column) => {
-    const { token, sound, colour } = row[column] ?? {};
-    return row[column]
-      ? html("td", { style: colour && `background: ${colour}`, title: token }, sound || token)
-      : html("td.gap", "–");
+  const raised = (start, stop) => {
+    const sounds = row.slice(start, stop).map(({ sound }) => sound).join("");
+    return sounds && html("sup", sounds);
+  };
+  return columns.map((column, at) => {
+    const { token, sound, colour } = row[column] ?? { sound: "–" };
+    return html(
+      row[column] ? "td" : "td.gap",
+      { style: colour && `background: ${colour}`, title: token },
+      at === 0 && raised(0, column),
+      html("span", sound || token),
+      raised(column + 1, columns[at + 1]),
+    );
   });
-  row.forEach(({ sound }, column) => {
-    if (columns.includes(column)) return;
-    const host = columns.findLastIndex((kept) => kept < column), extra = html("sup", sound);
-    if (host < 0) {
-      cells[0].insertBefore(
-        extra,
-        [...cells[0].childNodes].find((node) => node.nodeName !== "SUP"),
-      );
-    } else cells[host].append(extra);
-  });
-  return cells;
 }
 
-function setTable(view, words) {
+function alignment(view, words) {
   const { lexicon } = view, rows = words.map((word) => lexicon.row(word)), columns = columnsOf(rows);
-  const line = (word) => {
-    const speaker = lexicon.speaker(word);
-    const source = [lexicon.forms?.[word], CATALOGUE.datasets[lexicon.dataset[word] - 1]?.dataset];
+  const line = (word, at) => {
+    const speaker = lexicon.speaker(word), dataset = CATALOGUE.datasets[lexicon.dataset[word] - 1]?.dataset;
+    const title = [lexicon.forms?.[word], dataset].filter(Boolean).join(" · ");
     return html(
       "tr",
       { class: view.marked.has(speaker) && "marked" },
-      html(
-        "th",
-        { scope: "row", title: [speaker.name, ...source].filter(Boolean).join(" · ") },
-        view.languageLink(speaker),
-      ),
-      lexicon.isAligned ? alignedRow(lexicon.row(word), columns) : html("td.plain", lexicon.text(word)),
+      html("th", { scope: "row", title }, view.languageLink(speaker)),
+      lexicon.isAligned ? alignedRow(rows[at], columns) : html("td.plain", lexicon.text(word)),
     );
   };
-  const body = html("tbody"), list = paged(body, words, line, lexicon.hasSets ? 25 : 100);
-  list.prepend(html("table.alignment", body));
   const isCut = lexicon.isAligned && rows.some((row) => row.some((_, column) => !columns.includes(column)));
   return [
-    list,
+    html("table.alignment", html("tbody", words.map(line))),
     isCut && html("p.note", "Sounds of sparse columns are raised. Choose fewer languages to align them all."),
   ];
 }
@@ -65,7 +62,8 @@ export function conceptPanel(view) {
   const { languages, unknown } = chosenLanguages(state.only ?? "", tree);
   const scope = state.only ? languages : tree.languagesOf(view.clade);
   const words = lexicon.distinct(scope.flatMap((language) => view.wordsBy.get(language) ?? []));
-  const sets = [...tally(words, (word) => lexicon.set[word])];
+  const sets = [...tally(words, (word) => lexicon.set[word])]
+    .sort(([a], [b]) => view.setNumbers.get(a) - view.setNumbers.get(b));
   const speakers = (own) => new Set(own.map((word) => lexicon.language[word])).size;
   const step = (by, label, sign) => {
     const next = lexicon.concepts.at((concept + by) % lexicon.concepts.length);
@@ -78,10 +76,10 @@ export function conceptPanel(view) {
         html(
           "h4",
           html("i.swatch", { style: `background: ${view.setColour(own[0])}` }),
-          `Set ${set + 1}`,
+          `Set ${view.setNumbers.get(set)}`,
           html("small", counted(speakers(own), "language")),
         ),
-      setTable(view, own),
+      paged(own, lexicon.hasSets ? 30 : 60, (shown) => alignment(view, shown)),
     );
   return [
     heading(
@@ -105,7 +103,7 @@ export function conceptPanel(view) {
     view.node?.size > 1 && view.node !== view.clade &&
     html("p", view.link({ ...view.opening(view.node), only: null }, "Show only the selected branch")),
     html("p.note", lexicon.note, !lexicon.hasSets && "All words are aligned together, cognate or not."),
-    paged(html("div"), sets, cognateSet, 12),
+    paged(sets, 8, (shown) => shown.map(cognateSet)),
     lexicon.hasSets && languageMap(view),
   ];
 }

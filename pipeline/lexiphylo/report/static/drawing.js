@@ -2,22 +2,23 @@
 import { DATA } from "./data.js";
 import { clamp, counted, figure, svg, tally } from "./elements.js";
 import { FOOT, placeNodes, stackRows } from "./geometry.js";
-import { holds, isWeak } from "./tree.js";
+import { isWeak } from "./tree.js";
 
 const FONT = "Helvetica, Arial, sans-serif";
 const INK = "#1b2330", FAINT = "#667080", DOUBT = "#b4531a", CHOSEN = "#fff3cf";
 const LEFT = 26;
 const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `bold 20px ${FONT}`;
 const tenths = (number) => Math.round(10 * number) / 10;
 
+/** Bold, as the widest case. The ruler keeps one size, since changing its font is slow. */
 function measure(text, size) {
-  ruler.font = `bold ${size}px ${FONT}`;
-  return ruler.measureText(text).width;
+  return ruler.measureText(text).width * size / 20;
 }
 
 function fitted(text, size, room) {
-  const letters = [...text];
   if (measure(text, size) <= room) return text;
+  const letters = [...text].slice(0, Math.max(0, room / size * 4));
   while (letters.length && measure(`${letters.join("")}…`, size) > room) letters.pop();
   return `${letters.join("")}…`;
 }
@@ -34,7 +35,7 @@ function notesOf(view, node, previous) {
     ];
     return sets.slice(0, 3).map((own) => {
       const [text, [word]] = [...tally(own, (word) => lexicon.text(word))][0];
-      const number = lexicon.hasSets ? `${lexicon.set[word] + 1} ` : "";
+      const number = lexicon.hasSets ? `${view.setNumbers.get(lexicon.set[word])} ` : "";
       return { text: number + text, colour: lexicon.hasSets ? view.setColour(word) : INK };
     });
   }
@@ -63,7 +64,7 @@ function drawBranch(view, node, places, step) {
   const from = node.isGroup ? x - (node.language ? 0 : 8) : places.get(node.parent)?.x ?? x - 20;
   const stem = `M${tenths(from)} ${tenths(y)}H${tenths(x)}`;
   const bar = below[0] ? `M${tenths(x)} ${tenths(below[0].y)}V${tenths(below.at(-1).y)}` : "";
-  const weak = isWeak(node), colour = view.tree.colour(node);
+  const weak = isWeak(node), colour = view.colour(node);
   const line = svg("path", {
     d: stem + bar,
     stroke: colour,
@@ -152,7 +153,8 @@ function drawKey({ tree }, scale, hasWeak, y, width) {
 /** The picture, and the heights at which it can be cut between rows. With `isWhole`, it widens to fit the text. */
 export function drawTree(view, { width, height = 0, isWhole = false }) {
   const { tree } = view, { bands, bottom, step, font } = stackRows(view, height);
-  const hasFamilies = new Set(tree.languagesOf(view.clade).map(({ family }) => family)).size > 1;
+  const hasFamilies =
+    new Set(tree.languagesOf(view.clade).map(({ family }) => family).filter(Boolean)).size > 1;
   bands.forEach((band, at) => {
     band.name = tree.name(band.node);
     band.count = band.node.language ? "" : `  ${figure(band.node.size)}`;
@@ -172,8 +174,7 @@ export function drawTree(view, { width, height = 0, isWhole = false }) {
 
   const rows = bands.map(({ node, top, bottom, name, count, notes: own }) => {
     const { y, tip } = places.get(node), base = y + font * 0.35;
-    const isMarked = tree.languagesOf(node).some((language) => view.marked.has(language));
-    const isChosen = isMarked && !(view.node === view.clade && holds(view.node, node));
+    const isChosen = tree.languagesOf(node).some((language) => view.marked.has(language));
     const shown = fitted(name, font, names - 10 - measure(count, font));
     return svg(
       "g",
@@ -190,7 +191,7 @@ export function drawTree(view, { width, height = 0, isWhole = false }) {
         column,
         base,
         {
-          fill: tree.colour(node) === DATA.colours.neutral ? INK : tree.colour(node),
+          fill: view.concept !== null || tree.colour(node) === DATA.colours.neutral ? INK : tree.colour(node),
           "font-weight": count && "bold",
         },
         shown,

@@ -33,17 +33,17 @@ export const svg = (tag, attributes, ...children) =>
 export const joined = (items, separator = ", ") =>
   items.flatMap((item, at) => (at ? [separator, item] : [item]));
 
-/** Fill a container with the first items, and with further ones each time the reader asks. */
-export function paged(container, items, make, first) {
-  let shown = 0;
-  const button = html("button.more", { type: "button", click: () => extend(Math.max(100, shown)) });
-  function extend(count) {
-    container.append(...present(items.slice(shown, shown += count).map(make)));
-    button.textContent = `Show more (${figure(items.length - shown)} left)`;
-    if (shown >= items.length) button.remove();
+/** What `draw` makes of the first items, and of more each time the reader asks. */
+export function paged(items, first, draw) {
+  const drawn = html("div.drawn");
+  const button = html("button.more", { type: "button", click: () => show(first += Math.max(100, first)) });
+  const parts = html("div", drawn, button);
+  function show(count) {
+    drawn.replaceChildren(...present([draw(items.slice(0, count))]));
+    button.textContent = `Show more (${figure(items.length - count)} left)`;
+    if (count >= items.length) button.remove();
   }
-  const parts = html("div", container, button);
-  extend(first);
+  show(first);
   return parts;
 }
 

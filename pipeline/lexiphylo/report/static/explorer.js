@@ -4,7 +4,7 @@ import { branchPanel } from "./branch-panel.js";
 import { conceptPanel } from "./concept-panel.js";
 import { DATA } from "./data.js";
 import { drawTree } from "./drawing.js";
-import { counted, find, html, joined, present } from "./elements.js";
+import { find, html, joined, present } from "./elements.js";
 import { languagePanel } from "./language-panel.js";
 import { outline } from "./outline.js";
 import { overviewPanel } from "./overview-panel.js";
@@ -49,7 +49,7 @@ function showTrail(view) {
         ...steps.map((node) => view.link(view.opening(node), tree.name(node))),
         html("strong", tree.name(clade)),
       ], " › "),
-      html("small", counted(clade.size, "language")),
+      html("small", tree.count(clade)),
     ),
     clade.parent && view.link(view.opening(clade.parent), "Up one level"),
     rows.length < clade.size && view.link({ unfold: 1 }, "Unfold all"),

@@ -2,10 +2,10 @@
 import { clamp } from "./elements.js";
 
 /** Rows shrink to fit the window down to `TIGHT`. If that is not enough, they are roomy and scroll. */
-const TIGHT = 9.5, ROOMY = 19, WIDEST = 34;
+const TIGHT = 9.5, ROOMY = 18, WIDEST = 34;
 export const TOP = 6, FOOT = 26;
 
-const weight = (row) => 1 + 0.5 * Math.log10(row.size);
+const weight = (row) => 1 + 0.35 * Math.log10(row.size);
 
 /** Each row's `top` and `bottom`, and the height of a plain one. */
 export function stackRows({ rows, clade }, height) {

@@ -11,9 +11,10 @@ import { ancestors, isWeak } from "./tree.js";
 function place(view) {
   const { tree, node } = view, clades = ancestors(node).filter(({ support }) => support !== null);
   if (node.isGroup) {
-    return !view.language.remark && html("p.caution", "No relative was found for it, so it stands alone.");
+    return tree.hasLengths && !view.language.remark &&
+      html("p.caution", "No relative was found for it, so it stands alone.");
   }
-  if (!clades.length) return html("p.note", "No support was computed for its place.");
+  if (!clades.length) return tree.hasLengths && html("p.note", "Its place has no support value.");
   const sure = clades.find((clade) => !isWeak(clade));
   return [
     subheading("How sure its place is"),
@@ -58,7 +59,7 @@ function relatives(view) {
           other,
         ) => [
           view.languageLink(other.language),
-          other.path.toFixed(2),
+          tree.hasLengths ? other.path.toFixed(2) : "–",
           ...(lexicon ? [shared(other.language)] : []),
         ],
       ),

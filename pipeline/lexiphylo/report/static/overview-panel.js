@@ -1,6 +1,6 @@
 // What is shown while nothing is selected.
 import { CATALOGUE, DATA } from "./data.js";
-import { counted, figure, html, tally } from "./elements.js";
+import { figure, html, tally } from "./elements.js";
 import { languageMap } from "./map.js";
 import { heading, languageList, listing, subheading, supportMeter } from "./parts.js";
 import { holds, isWeak } from "./tree.js";
@@ -29,12 +29,13 @@ export function overviewPanel(view) {
   const weak = tested.filter(isWeak).sort((a, b) => b.size - a.size);
   const marked = tally(languages.filter(({ mark }) => mark), ({ mark }) => mark);
   return [
-    heading("Overview", tree.name(clade), counted(clade.size, "language")),
+    heading("Overview", tree.name(clade), tree.count(clade)),
     html(
       "p",
       `Select a branch${view.words ? ", a language or a concept" : " or a language"} to see its evidence.`,
+      view.words && " Shift-click a second language to compare the two.",
     ),
-    clade.children[0].isGroup && tree.nodes.some(({ length }) => length !== null) && html(
+    clade.children[0].isGroup && tree.hasLengths && html(
       "p",
       `The words show no relation between these ${
         figure(clade.children.length)

@@ -14,15 +14,14 @@ export const subheading = (title, count) =>
 
 export function listing(headings, rows, cellsOf, first = 8) {
   const row = (item) => html("tr", cellsOf(item).map((cell) => html("td", cell)));
-  const body = html("tbody"), list = paged(body, rows, row, first);
-  list.prepend(
-    html("table.listing", html("thead", html("tr", headings.map((text) => html("th", text)))), body),
-  );
-  return list;
+  const head = html("thead", html("tr", headings.map((text) => html("th", text))));
+  return paged(rows, first, (shown) => html("table.listing", head, html("tbody", shown.map(row))));
 }
 
-export const languageList = (view, languages) =>
-  paged(html("ul.names"), languages, (language) => html("li", view.languageLink(language)), 20);
+export const inlineList = (items, make) =>
+  paged(items, 20, (shown) => html("ul.names", shown.map((item) => html("li", make(item)))));
+
+export const languageList = (view, languages) => inlineList(languages, (one) => view.languageLink(one));
 
 export const supportMeter = (node) =>
   node.support === null ? "–" : html(

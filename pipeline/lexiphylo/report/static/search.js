@@ -58,7 +58,7 @@ export function finder(box, offer) {
     const links = found.hidden ? [] : offer(input.value);
     found.replaceChildren(
       html("p.note", `${links.length} found`),
-      paged(html("div"), links, (make) => make(), 10),
+      paged(links, 10, (shown) => shown.map((make) => make())),
     );
   });
   found.addEventListener("click", ({ target }) => target.closest("a") && close());

@@ -1,6 +1,6 @@
 // A tree. Nodes are numbered from the top down; each has the leaves from `start` to before `stop`.
 import { CATALOGUE, DATA, unpack } from "./data.js";
-import { range, tally } from "./elements.js";
+import { counted, range, tally } from "./elements.js";
 
 /** A clade of more leaves than this opens folded, into about `FOLDED_ROWS`. */
 const MOST_OPEN = 250, FOLDED_ROWS = 30;
@@ -40,6 +40,7 @@ class Tree {
       node.reach = Math.max(node.depth, ...node.children.map(({ reach }) => reach));
     }
     this.root = this.nodes[0];
+    this.hasLengths = this.root.reach > 0;
   }
 
   /** A clade keeps its languages' colour despite a few strays. */
@@ -78,6 +79,11 @@ class Tree {
       if (likeness >= NEARLY && likeness > (best?.likeness ?? 0)) best = { group, likeness };
     }
     return node.subgroup = best;
+  }
+
+  count(node) {
+    const hasDialects = this.languagesOf(node).some(({ level }) => level === "dialect");
+    return counted(node.size, "language") + (hasDialects ? " and dialects" : "");
   }
 
   members(group) {

@@ -5,6 +5,8 @@ import { html, tally } from "./elements.js";
 import { openLexicon } from "./lexicon.js";
 import { holds, openTree } from "./tree.js";
 
+const OTHER_SETS = "#6f7886", NO_SET = "#a4acb8";
+
 class View {
   constructor(state, tree) {
     const language = (key) => CATALOGUE.languages.find((one) => one.language === key && tree.leafOf.has(one));
@@ -25,7 +27,9 @@ class View {
     if (this.node && (!holds(this.clade, this.node) || this.rows.some(isFolded))) {
       this.open(tree.around(this.node));
     }
-    const marked = this.subgroup?.members ?? (this.node ? tree.languagesOf(this.node) : []);
+    const marked = this.node && this.node !== this.clade
+      ? this.subgroup?.members ?? tree.languagesOf(this.node)
+      : [];
     this.marked = new Set(this.partner ? [this.language, this.partner] : marked);
   }
 
@@ -34,18 +38,29 @@ class View {
     this.rows = this.tree.rows(clade, this.state.unfold);
   }
 
-  /** The concept's words by language, and a colour for each of the clade's commonest sets. */
+  /** The concept's words by language. Its sets are numbered and coloured by their size in the clade. */
   colourSets() {
     const { lexicon, tree } = this, words = lexicon.wordsFor(this.concept);
     this.wordsBy = tally(words, (word) => lexicon.speaker(word));
-    const inView = words.filter((word) => holds(this.clade, tree.leafOf.get(lexicon.speaker(word))));
-    const shared = [...tally(inView, (word) => lexicon.set[word])]
-      .filter(([, own]) => lexicon.hasSets && lexicon.language[own[0]] !== lexicon.language[own.at(-1)]);
+    const setsOf = (language) => [...new Set(this.wordsBy.get(language)?.map((word) => lexicon.set[word]))];
+    const inView = tally(tree.languagesOf(this.clade).flatMap(setsOf), (set) => set);
+    const ranked = new Set([...inView.keys(), ...words.map((word) => lexicon.set[word])]);
+    this.setNumbers = new Map([...ranked].map((set, rank) => [set, rank + 1]));
+    const shared = [...inView].filter(([, own]) => lexicon.hasSets && own.length > 1);
     this.setColours = new Map(shared.map(([set], rank) => [set, DATA.colours.palette[rank]]));
+    const coloursOf = (language) => [...new Set(setsOf(language).map((set) => this.setColours.get(set)))];
+    this.leafColours = tree.leaves.map(({ language }) => coloursOf(language));
   }
 
   setColour(word) {
-    return this.setColours.get(this.lexicon.set[word]) ?? "#7d8694";
+    return this.setColours.get(this.lexicon.set[word]) ?? OTHER_SETS;
+  }
+
+  /** That of a clade's family or, for a concept, of the set that all its attested languages have. */
+  colour(node) {
+    if (this.concept === null || !this.lexicon.hasSets) return this.tree.colour(node);
+    const attested = this.leafColours.slice(node.start, node.stop).filter(({ length }) => length);
+    return attested[0]?.find((colour) => colour && attested.every((own) => own.includes(colour))) ?? NO_SET;
   }
 
   href(changes) {
