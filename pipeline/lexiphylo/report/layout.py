@@ -18,6 +18,8 @@ NEUTRAL = "#4a5361"
 WEAK = 70
 #: What the branch lengths of a maximum-likelihood tree measure.
 CHANGES = "changes per character"
+#: What those of the default recipe measure.
+LEXICAL_DISTANCE = "lexical distance"
 
 
 @dataclass(frozen=True)

@@ -81,5 +81,7 @@ def _compared_words(nearest: pl.DataFrame, shared: pl.DataFrame) -> dict[str, An
     relatives = nearest.filter("related").head(_COMPARED)
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in shared.join(relatives, "glottocode", "semi").sort("concept", "word").to_dicts():
-        rows.setdefault((row["concept"], row["word"]), {})[row["glottocode"]] = row["known_word"]
+        rows.setdefault((row["concept"], row["word"]), {})[row["glottocode"]] = row["known_word"].replace(
+            " ", ""
+        )
     return {"relatives": relatives.select("glottocode", "name").rows(), "words": rows}

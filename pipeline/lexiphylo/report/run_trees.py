@@ -9,10 +9,10 @@ import polars as pl
 
 from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.characters.method import DEFAULT
-from lexiphylo.report.explorer.trees import LEXICAL_DISTANCE, ShownTree, nodes_with
+from lexiphylo.report.explorer.trees import ShownTree, nodes_with
 from lexiphylo.report.explorer.words import Words
 from lexiphylo.report.labels import Labels
-from lexiphylo.report.layout import CHANGES
+from lexiphylo.report.layout import CHANGES, LEXICAL_DISTANCE
 from lexiphylo.report.methods import Procedure
 from lexiphylo.tables import lexical
 from lexiphylo.tables.dates import AGES

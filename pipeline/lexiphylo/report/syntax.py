@@ -8,9 +8,9 @@ import polars as pl
 from lexiphylo.alignment.learning import ALIGNING_METHODS
 from lexiphylo.characters.method import DEFAULT
 from lexiphylo.report.drawing import tree_svg
-from lexiphylo.report.explorer.trees import LEXICAL_DISTANCE, ShownTree
+from lexiphylo.report.explorer.trees import ShownTree
 from lexiphylo.report.labels import Labels, read_labels
-from lexiphylo.report.layout import CHANGES
+from lexiphylo.report.layout import CHANGES, LEXICAL_DISTANCE
 from lexiphylo.report.page import Section, csv_file, render
 from lexiphylo.tables import syntactic as tables
 from lexiphylo.tables.groups import GROUPS

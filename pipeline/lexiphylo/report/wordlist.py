@@ -8,9 +8,9 @@ from lexiphylo.report.correspondences import correspondence_section
 from lexiphylo.report.dates import date_section
 from lexiphylo.report.drawing import tree_svg
 from lexiphylo.report.explorer.section import explorer_section
-from lexiphylo.report.explorer.trees import LEXICAL_DISTANCE, ShownTree
+from lexiphylo.report.explorer.trees import ShownTree
 from lexiphylo.report.explorer.words import Words
-from lexiphylo.report.layout import CHANGES
+from lexiphylo.report.layout import CHANGES, LEXICAL_DISTANCE
 from lexiphylo.report.methods import Procedure, methods_section
 from lexiphylo.report.page import Section, render, render_page
 from lexiphylo.report.rejections import rejection_section

@@ -12,9 +12,6 @@ from lexiphylo.report.explorer.words import Words
 from lexiphylo.report.layout import CHANGES, PALETTE, family_colours, lay_out
 from lexiphylo.trees.tree import Tree
 
-#: What the branch lengths of the default recipe measure.
-LEXICAL_DISTANCE = "lexical distance"
-
 
 @dataclass(frozen=True, eq=False)
 class ShownTree:

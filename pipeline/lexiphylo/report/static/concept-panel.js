@@ -96,7 +96,7 @@ export function conceptPanel(view) {
       id: "only",
       value: state.only,
       "aria-label": "Show only",
-      placeholder: "Show only: languages or subgroups, with commas",
+      placeholder: "Only these languages, subgroups",
       change: ({ target }) => view.go({ only: target.value.trim() }),
     }),
     unknown.length > 0 && html("p.caution", `Nothing here is called ${unknown.join(" or ")}.`),

@@ -54,6 +54,7 @@ function showTrail(view) {
     clade.parent && view.link(view.opening(clade.parent), "Up one level"),
     rows.length < clade.size && view.link({ unfold: 1 }, "Unfold all"),
     state.unfold && view.link({ unfold: null }, "Fold"),
+    html("button.more.jump", { click: () => find(".evidence").scrollIntoView() }, "To the overview"),
   ]));
 }
 
@@ -106,13 +107,14 @@ function reveal() {
 
 export function showView(view) {
   const isMoved = current && view.clade !== current.clade, focused = document.activeElement;
+  const isColoured = view.concept !== null && (current?.concept ?? null) === null;
   current = view;
   showMenus(view);
   showTrail(view);
   showEvidence(view);
   showTree(view);
   if (isMoved) find(".drawing").scrollTop = 0;
-  if (isMoved && narrow.matches) scrollTo(0, 0);
+  if ((isMoved || isColoured) && narrow.matches) find(".stage").scrollIntoView();
   reveal();
   // The link that was followed is gone, and the keyboard should not start again from the top of the page.
   if (!focused.isConnected) {

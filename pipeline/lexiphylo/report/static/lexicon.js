@@ -44,7 +44,11 @@ class Lexicon {
   }
 
   text(word) {
-    return this.row(word).map(({ sound }) => sound).join("");
+    let text = "";
+    for (let cell = this.firstCell[word]; cell < this.firstCell[word + 1]; cell++) {
+      text += this.symbols[this.symbol[cell]].sound;
+    }
+    return text;
   }
 
   /** Of a word that several datasets give, only the first. */

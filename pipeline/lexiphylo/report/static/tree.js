@@ -46,8 +46,10 @@ class Tree {
   /** A clade keeps its languages' colour despite a few strays. */
   colour(node) {
     if (node.colour) return node.colour;
-    const [[colour, own]] = tally(this.leaves.slice(node.start, node.stop), (leaf) => leaf.colour);
-    return node.colour = own.length >= NEARLY * node.size ? colour : DATA.colours.neutral;
+    const { neutral } = DATA.colours;
+    const known = this.leaves.slice(node.start, node.stop).filter(({ colour }) => colour !== neutral);
+    const [[colour, own] = [neutral, []]] = tally(known, (leaf) => leaf.colour);
+    return node.colour = own.length >= NEARLY * known.length ? colour : neutral;
   }
 
   languagesOf(node) {
@@ -99,7 +101,9 @@ class Tree {
     const families = [...tally(languages, ({ family }) => family)].filter(([family]) => family);
     if (!node.isGroup || !families.length) return ends;
     const names = families.slice(0, 2).map(([family]) => family).join(", ");
-    return families.length === 1 ? `Part of ${names}` : names + (families.length > 2 ? "…" : "");
+    if (families.length > 1) return names + (families.length > 2 ? "…" : "");
+    const all = this.leaves.filter(({ language }) => language.family === names);
+    return all.length > families[0][1].length ? `Part of ${names}` : names;
   }
 
   /** The leaves and folded clades that stand for a clade. */
