@@ -79,7 +79,7 @@ def test_an_update_equals_a_run_from_scratch(job, root, data, tmp_path, action):
 def test_with_a_pinned_model_a_change_elsewhere_recomputes_no_alignment_or_tree(job, root, data):
     drop_forms(data, "west", EVERY_OTHER_ROW)
     pinned = update(job(), root, data=data, pin_model=True)
-    assert set(computed(pinned.run)) == {"ingest", "select", "train"}
+    assert set(computed(pinned.run)) == {"ingest", "select", "suspects", "train"}
     assert not pinned.changes["scores"]
     assert update(job(), root, data=data, pin_model=True).status == "unchanged"
     assert update(job(), root, data=data, dry_run=True).status == "outdated"

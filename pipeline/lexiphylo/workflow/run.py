@@ -29,6 +29,7 @@ from lexiphylo.workflow.stages import (
     pairs,
     search,
     select,
+    suspects,
     syntax,
     training,
 )
@@ -40,6 +41,7 @@ from lexiphylo.workflow.tasks import OWNER
 STAGES: dict[str, list[Callable[[Study], None]]] = {
     "ingest": [ingest.ingest],
     "select": [select.select],
+    "suspects": [suspects.suspects],
     "distances": [pairs.distances],
     "pairs": [pairs.pairs],
     "train": [training.train],
