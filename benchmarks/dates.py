@@ -31,11 +31,12 @@ from lexiphylo.wordlist.calibrations import Calibration
 from lexiphylo.wordlist.reading import read_wordlist
 
 GRID = [
-    Clock(saturation, noise, tempo, younger=1, older=1)
+    Clock(saturation, noise, tempo, rate=2.5e-4, younger=1, older=1)
     for saturation, noise, tempo in itertools.product((0.1, 0.3, 0.5), (0.02, 0.06), (0.8, 1.0, 1.2))
 ]
 #: Of these factors on the intervals' ends, those are taken that hold most ages within a mean width.
-FACTORS, WIDEST = list(itertools.product((1, 0.8, 0.7, 0.6, 0.5, 0.4), (1, 1.05, 1.1, 1.2))), 0.48
+#: With more on the old end, they would hold over 99% of simulated ages.
+FACTORS, WIDEST = list(itertools.product((1, 0.8, 0.7, 0.6, 0.5, 0.4), (1, 1.05))), 0.48
 CHRONOS = """
 tree <- ape::read.tree(file("stdin")); tree$edge.length <- pmax(tree$edge.length, 1e-6); set.seed(1)
 cat(ape::write.tree(suppressWarnings(ape::chronos(tree, quiet = TRUE))))
@@ -181,7 +182,7 @@ def published():
 
 
 def simulated():
-    cases = list(map(dated_lists.simulated, range(100, 140)))
+    cases = list(map(dated_lists.simulated, range(200, 240)))
     show("Simulated, with root and tips", cases, (ours(case, root_and_ancient, Clock()) for case in cases))
     show("A strict clock", cases, (strict(case, case.group.tree) for case in cases))
     cases = [case for case in cases if len(inner_and_ancient(case)) > len(ancient(case))]

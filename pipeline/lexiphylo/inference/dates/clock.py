@@ -25,17 +25,17 @@ class Clock:
     """All that is learnt from published dated trees. `benchmarks/dates.py` refits it."""
 
     #: How fast distance falls behind time, as the words that change easily are used up.
-    saturation: float = 0.1
+    saturation: float = 0.3
     #: The length that transcription and the choice among synonyms add to each language's own branch.
-    noise: float = 0.06
+    noise: float = 0.02
     #: How much splits crowd towards the present. At 1, two lineages became all the others at a steady rate.
     tempo: float = 1.0
     #: The usual length for a year. It counts for little unless only ancient languages are calibrated.
-    rate: float = 2.5e-4
+    rate: float = 3.4e-4
     #: Factors on the ends of an interval, for the errors that no replicate shows, such as those from loans.
     #: A language in the wrong place makes its common ancestors too old, so the young end needs more.
-    younger: float = 0.6
-    older: float = 1.1
+    younger: float = 0.4
+    older: float = 1.05
 
     def varied(self, random: np.random.Generator) -> "Clock":
         """That of some other family. No list can tell these numbers, so the intervals must allow for them."""
