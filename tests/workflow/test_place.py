@@ -138,6 +138,8 @@ def test_the_command_keeps_names_as_text_and_edited_files_as_they_are(run, tmp_p
     assert {odd, code, f"{code} (new)"} < set(read_tree(tmp_path / "out/tree.nwk").leaves)
     for name in ("placements", "nearest", "shared", "places"):
         assert pl.read_csv(tmp_path / f"out/{name}.csv")["language"][0] == f"'{odd}"
+    assert "=<b>" not in (page := (tmp_path / "out/report.html").read_text("utf-8"))
+    assert "=&lt;b&gt;" in page
     (tmp_path / "out/nearest.csv").write_text("mine")
     assert "edited since" in str(CliRunner().invoke(app, arguments).exception)
     assert (tmp_path / "out/nearest.csv").read_text() == "mine"

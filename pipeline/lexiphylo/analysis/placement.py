@@ -67,6 +67,8 @@ def place_among(wordlist: Wordlist, reference: Reference, seed: int = 1) -> Plac
         concepts=concepts,
         tree=attached(reference.tree, leaves),
         excerpts=excerpts,
+        known_languages=reference.languages,
+        sources=reference.sources,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from lexiphylo.errors import some_of
 from lexiphylo.folder import write_folder
 from lexiphylo.inference.placement.branches import REPLICATES
 from lexiphylo.inference.placement.matches import THRESHOLD
+from lexiphylo.report.placed import placement_report
 from lexiphylo.spreadsheet import format_csv
 from lexiphylo.trees.tree import Tree
 from lexiphylo.wordlist.wordlist import Wordlist
@@ -61,6 +63,7 @@ class Placements:
     - `concepts`: the list's, each with the run's that it `matched`, if any.
     - `tree`: the shape of the run's, with the related languages added. `excerpts` has each one's
       surroundings, by name. The only support in these is that of the places.
+    - `known_languages` and their `sources`: as in `Reference`.
     """
 
     wordlist: Wordlist
@@ -74,6 +77,8 @@ class Placements:
     concepts: pl.DataFrame
     tree: Tree
     excerpts: dict[str, Tree]
+    known_languages: pl.DataFrame
+    sources: pl.DataFrame
     threshold: float = THRESHOLD
     replicates: int = REPLICATES
 
@@ -101,6 +106,25 @@ class Placements:
             placements.append(row | {"nearest": codes, "scores": nearest, "shared": shared, "places": places})
         return {"placements": placements, "threshold": self.threshold, "unmatched": self.unmatched}
 
+    def report(self) -> str:
+        """The report, as one self-contained HTML page."""
+        used = self.sources.join(self.shared, "glottocode", "semi").drop("glottocode").unique()
+        own = self.wordlist.sources.drop("words").rename({"source": "dataset"})
+        settings = {name: getattr(self, name) for name in ("run", "method", "threshold", "replicates")}
+        return placement_report(
+            title=self.wordlist.name,
+            tables={name: getattr(self, name) for name in ("languages", "nearest", "shared", "places")},
+            tree=self.tree,
+            excerpts=self.excerpts,
+            known=self.known_languages.select(
+                "name", "group", language="glottocode", code="languoid", family="family_name"
+            ),
+            datasets=pl.concat([own, used], how="diagonal").unique(maintain_order=True),
+            rejected=self.wordlist.account.filter(fate="left out").drop("fate"),
+            remarks=[*self.wordlist.summary(), *self.summary()],
+            settings=settings | {"version": version("lexiphylo")},
+        )
+
     def save(self, out: str | Path) -> None:
         """Write the results into a folder, replacing only the unedited files of an earlier call."""
         tables = {
@@ -113,6 +137,7 @@ class Placements:
         }
         texts = {name: format_csv(table) for name, table in tables.items()}
         texts["tree.nwk"] = f"{self.tree.newick}\n"
+        texts["report.html"] = self.report()
         write_folder(Path(out), {name: text.encode() for name, text in texts.items()}, "place")
 
     def __repr__(self) -> str:

@@ -30,6 +30,8 @@ class Reference:
     words: pl.DataFrame
     concepts: dict[str, str]
     tree: Tree
+    #: For each `glottocode` and `dataset` with words of it: the `title`, `citation`, `licence` and `url`.
+    sources: pl.DataFrame
 
     @cached_property
     def known(self) -> Known:

@@ -17,6 +17,7 @@ from lexiphylo.analysis.page import analysis_page
 from lexiphylo.analysis.recipe import Group
 from lexiphylo.analysis.steps import Alignments
 from lexiphylo.characters.files.exchange import EXCHANGE_FILES, exchange_files
+from lexiphylo.corpus.glottolog import Glottolog
 from lexiphylo.folder import recorded_files, write_folder
 from lexiphylo.inference.dates.result import Dates
 from lexiphylo.inference.fit import Fit
@@ -24,6 +25,7 @@ from lexiphylo.inference.forest import Forest
 from lexiphylo.inference.likeness_tree import FARTHEST
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.report.drawing import tree_svg, tree_text
+from lexiphylo.report.layout import LEXICAL_DISTANCE
 from lexiphylo.report.timeline import timeline_svg
 from lexiphylo.spreadsheet import format_csv
 from lexiphylo.trees.lengths import Square
@@ -53,6 +55,7 @@ class Analysis:
     gqd: float | None
     provenance: dict[str, str]
     dates: Dates | None = None
+    glottolog: Glottolog | None = None
 
     @property
     def groups(self) -> list[list[str]]:
@@ -116,6 +119,8 @@ class Analysis:
             model=self.model,
             provenance=self.provenance,
             gqd=self.gqd,
+            dates=self.dates,
+            glottolog=self.glottolog,
         )
 
     def save(self, out: str | Path) -> None:
@@ -159,7 +164,7 @@ class Analysis:
         return self._picture() + picture + "".join(f"<p>{escape(line)}</p>" for line in lines)
 
     def _picture(self) -> str:
-        return tree_svg(self.tree, unit="lexical distance")
+        return tree_svg(self.tree, unit=LEXICAL_DISTANCE, apart=len(self.groups) > 1)
 
     def _verdict(self) -> list[str]:
         lines = [self.provenance["Relatedness"]] * (len(self.groups) > 1)

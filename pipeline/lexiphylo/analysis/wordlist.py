@@ -107,7 +107,7 @@ def tree_from_wordlist(
         "Seed": str(seed),
     }
     gqd = None if glottolog is None else _distance(forest.resolved, wordlist.glottocodes, glottolog, progress)
-    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance, dates)
+    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance, dates, glottolog)
     if out is not None:
         analysis.save(out)
     return analysis

@@ -42,5 +42,5 @@ def place_command(
     found = place(words, run, out, method=method, seed=seed)
     say("\n".join([*words.summary(), *found.summary()]))
     if out is not None:
-        say(f"Wrote the results to {out}.")
+        say(f"Wrote the results to {out}; open {out / 'report.html'}.")
     emit(as_json, found.to_json() if as_json else {}, "" if as_json else repr(found))

@@ -14,7 +14,7 @@ from lexiphylo.analysis.reference import Reference
 from lexiphylo.corpus.selection import unify_concepts
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.tables.groups import GROUPS
-from lexiphylo.tables.lexical import ENTRIES, EVALUATED, LANGUAGES, LANGUOIDS, MODELS, TREES
+from lexiphylo.tables.lexical import DATASETS, ENTRIES, EVALUATED, LANGUAGES, LANGUOIDS, MODELS, TREES
 from lexiphylo.trees.rooting import root_at_midpoint
 from lexiphylo.wordlist.reading import read_wordlist
 from lexiphylo.workflow.results import Run, open_run
@@ -61,6 +61,10 @@ def reference_of(run: Run, method: str | None = None) -> Reference:
         model=PairHMM.from_frame(load_model() if model is None else model),
         languages=languages,
         words=words,
+        sources=run.read(LANGUAGES, ["glottocode", "datasets"])
+        .explode("datasets")
+        .rename({"datasets": "dataset"})
+        .join(run.read(DATASETS).drop("entries", "rejected"), "dataset"),
         concepts=_concepts(run, words["concept"].unique().sort()),
         # Only trees that were found by groups have a root.
         tree=root_at_midpoint(tree) if languages["group"].has_nulls() else tree,
