@@ -1,6 +1,6 @@
 """Our dates against published and simulated ones, a strict clock and ape's chronos. It refits `Clock`.
 
-python -m benchmarks.dates [published] [simulated] [speed]
+python -m benchmarks.dates [published] [simulated] [lengths] [speed]
 
 Trees differ, so nodes are matched in three ways: each `known` node with our common ancestor of its languages,
 only the clades that are `shared`, and each of `our` nodes with the known ancestor. Errors and widths are
@@ -8,6 +8,7 @@ shares of the root's age, and every tree counts alike.
 """
 
 import itertools
+import json
 import sys
 import tempfile
 from dataclasses import replace
@@ -21,14 +22,17 @@ from benchmarks.dated_lists import depths
 from benchmarks.timing import SHARED, run_timed
 from benchmarks.wordlist import USUAL, our_command
 
+from lexiphylo.alignment.pretrained import load_model
 from lexiphylo.analysis.dating import date_group
+from lexiphylo.characters.assemble import code_wordlist
 from lexiphylo.inference.dates.bounds import Bounds
 from lexiphylo.inference.dates.clock import Clock
 from lexiphylo.inference.dates.estimate import date_tree
+from lexiphylo.inference.infer import infer
 from lexiphylo.trees.lengths import fit_lengths, members
 from lexiphylo.trees.newick import parse_newick
+from lexiphylo.trees.rooting import root_at_midpoint
 from lexiphylo.wordlist.calibrations import Calibration
-from lexiphylo.wordlist.reading import read_wordlist
 
 GRID = [
     Clock(saturation, noise, tempo, rate=2.5e-4, younger=1, older=1)
@@ -189,20 +193,49 @@ def simulated():
     show("The root from inner calibrations", cases, (root_found(case, Clock()) for case in cases))
 
 
+def lengths():
+    """How lengths follow the published years. `cc` and `pmi` rest on experts' sets, and are left out."""
+
+    def paths(tree):
+        inside = members(tree)[:-1]
+        one_way = (inside.T * tree.lengths[:-1]) @ (1 - inside)
+        return (one_way + one_way.T)[np.triu_indices(len(tree.leaves), 1)]
+
+    def searched(matrix):
+        return root_at_midpoint(infer(matrix, searches=1).tree)
+
+    methods = {
+        "default": lambda case: case.group.tree,
+        "infer on the default's matrix": lambda case: searched(case.group.matrix),
+        "msa": lambda case: searched(code_wordlist(case.group.words, load_model())[0]),
+    }
+    cases = list(dated_lists.published())
+    for name, method in methods.items():
+        rows = []
+        for case in cases:
+            tree = method(case).select(case.tree.leaves)
+            nodes, known = matches(case, tree)["shared"]
+            too_old = np.median(heights(tree)[nodes] / heights(tree)[-1] * case.ages[-1] / known)
+            correlation = np.corrcoef(paths(tree), paths(case.tree))[0, 1]
+            rows.append(strict(case, tree) | {"median node's factor": too_old, "correlation": correlation})
+        show(f"A strict clock on the lengths of {name}", cases, rows)
+
+
 def speed():
-    """Processor seconds of the whole command, the least of two runs."""
+    """Processor seconds of the whole command, after a first run has compiled the clock."""
     with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "calibrations.csv")
         for path in [*(SHARED / f"wordlists/{name}.tsv" for name in USUAL), SHARED / "data/lexibank/iecor"]:
-            table, languages = Path(folder, "calibrations.csv"), read_wordlist(path).languages
+            _, plain, printed = run_timed(command := our_command(path, Path(folder, "out")))
+            languages = json.loads(printed)["groups"][0]
             table.write_text(f'languages,youngest,oldest\n"{";".join(languages)}",4000,5000\n', "utf-8")
-            command = our_command(path, Path(folder, "out"), "--one-family")
-            plain, both = (
-                min(run_timed(command + options)[1] for _ in range(2))
-                for options in ([], ["--calibrations", table])
+            both = min(
+                run_timed([*command, "--calibrations", table])[1] for _ in range(1 + (path.stem == USUAL[0]))
             )
             print(f"{path.stem}, {len(languages)} languages: {plain:.1f} s; dated, x{both / plain:.2f}")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("published", "simulated", "speed"):
-        {"published": published, "simulated": simulated, "speed": speed}[part]()
+    parts = {"published": published, "simulated": simulated, "lengths": lengths, "speed": speed}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

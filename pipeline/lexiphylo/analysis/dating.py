@@ -37,7 +37,7 @@ def by_group(
         if others := [name for name in each.languages if group_of[name] != group_of[first]]:
             raise LexiphyloError(
                 f"the calibration {each} joins {first!r} with {some_of(others)}, but the words show no "
-                "relation between them; calibrate each group by itself"
+                "relation between them, or are too few; name only languages of one group"
             )
         found.setdefault(group_of[first], []).append(each)
     datable = {
