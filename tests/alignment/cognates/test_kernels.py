@@ -53,8 +53,9 @@ def test_probabilities_of_matches_sum_over_every_alignment():
                 * factors.classes[x[1], y[1]]
                 * factors.equal[x[2:] == y[2:]].prod()
             )
-        for step in np.diff(path, axis=0):
-            found *= {0: factors.steps[0], 1: 1, 2: factors.steps[1]}[(step > 1).sum()]
+        for (i, j), (k, m) in itertools.pairwise(path):
+            kinds = KINDS[described.names[[[one[i], other[j]], [one[k], other[m]]], 0]]
+            found *= [factors.bonds[*kinds].prod(), 1, factors.crossing[0]][(k > i + 1) + (m > j + 1)]
         (i, j), (k, m) = path[0], path[-1]
         for end, left_out in enumerate([(one[:i], other[:j]), (one[k + 1 :], other[m + 1 :])]):
             kinds = KINDS[described.names[[*left_out[0], *left_out[1]], 0]]

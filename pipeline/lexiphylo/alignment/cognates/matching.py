@@ -1,9 +1,14 @@
 """The best order-keeping matching of two sequences, given what each match gains over two gaps."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lexiphylo.kernels.compiling import kernel
+
+#: numba would compile a function once more for a literal 0.
+ZERO: Any = np.int64(0)
 
 
 @kernel(_nrt=False, forceinline=True)

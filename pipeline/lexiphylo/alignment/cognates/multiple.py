@@ -10,16 +10,16 @@ import itertools
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.alignment.cognates.matching import best_matching
+from lexiphylo.alignment.cognates.matching import ZERO, best_matching
 from lexiphylo.alignment.cognates.posteriors import Described, match_probabilities, packaged_factors
 from lexiphylo.alignment.cognates.segments import Indices, Segmented
-from lexiphylo.kernels.compiling import kernel
+from lexiphylo.kernels.compiling import inner_kernel, kernel
 
 #: A word is compared with those this far before and after it: all of a small set, and some of a large one.
 _REACH = np.append(np.arange(1, 48), np.geomspace(48, 2**14, 48).astype(np.int64))
 #: Sets are aligned about this many words at a time.
 _BATCH = 2**11
-_ROUNDS = 4
+_ROUNDS = 3
 #: A word votes for a match by the fourth root of its probability less this, times a power of its likeness.
 _NEUTRAL, _LIKENESS_POWER = 0.58, 8
 
@@ -46,24 +46,29 @@ def align_sets(words: Segmented, sets: Indices, fixed: Indices) -> Indices:
         links = np.argsort(pairs.ravel(), kind="stable")
         link_starts = np.searchsorted(pairs.ravel()[links], np.arange(start, stop + 1))
         set_starts = np.append(np.unique(firsts[start:stop]), stop)
-        _align(described, pairs, cells, votes, links, link_starts, set_starts, order, columns)
+        widest = np.diff(words.offsets[set_starts]).max() + fixed.max() + 2
+        grid = np.empty((lengths[start:stop].max() + 1, widest), dtype=np.float32)
+        places = np.empty((2, widest), dtype=np.int64)
+        _align(described, pairs, cells, votes, links, link_starts, set_starts, order, columns, grid, places)
     return columns
 
 
-@kernel
+@kernel(_nrt=False)
 def _align(
     words: Described,
     pairs: Indices,
     cells: Indices,
-    votes: NDArray[np.float32],
+    votes: NDArray[np.floating],
     links: Indices,
     link_starts: Indices,
     set_starts: Indices,
     order: Indices,
     columns: Indices,
+    grid: NDArray[np.float32],
+    places: Indices,
 ) -> None:
-    """`votes` come as probabilities."""
-    offsets, names, _ = words
+    """`votes` come as probabilities. `grid` and `places` are working space."""
+    offsets, names, partners, moved = words.offsets, words.names, places[0], places[1]
     for pair in range(len(pairs)):
         one, other, cell, alike = pairs[pair, 0], pairs[pair, 1], cells[pair], 0.0
         for x in range(offsets[one], offsets[one + 1]):
@@ -79,39 +84,41 @@ def _align(
         free, own = set_starts[group], columns[begin:end]
         while free < set_starts[group + 1] and columns[offsets[order[free]]] >= 0:
             free += 1
-        width = _insert(own, 0, np.empty(0, dtype=np.int64))
+        width = _insert(own, ZERO, ZERO, partners, moved)
         for _ in range(_ROUNDS):
-            for word in order[free : set_starts[group + 1]]:
-                height = offsets[word + 1] - offsets[word]
-                grid, partners = (
-                    np.zeros((height + 1, width + 1), dtype=np.float32),
-                    np.empty(height, dtype=np.int64),
-                )
-                for link in links[link_starts[word - set_starts[0]] : link_starts[word - set_starts[0] + 1]]:
-                    pair, side = link // 2, link % 2
+            for turn in range(free, set_starts[group + 1]):
+                word = order[turn]
+                height, nth = offsets[word + 1] - offsets[word], word - set_starts[0]
+                for i in range(height + 1):
+                    for j in range(width + 1):
+                        grid[i, j] = 0
+                for link in range(link_starts[nth], link_starts[nth + 1]):
+                    pair, side = links[link] >> 1, links[link] & 1
                     first, last = offsets[pairs[pair, 1 - side]], offsets[pairs[pair, 1 - side] + 1]
                     down, across = (1, height) if side else (last - first, 1)
                     for j in range(last - first if columns[first] >= 0 else 0):
                         for i in range(height):
                             grid[i + 1, columns[first + j] + 1] += votes[cells[pair] + i * down + j * across]
                 best_matching(grid, height, width, partners)
-                width = _insert(own, offsets[word] - begin, partners)
+                width = _insert(own, offsets[word] - begin, height, partners, moved)
 
 
-@kernel
-def _insert(columns: Indices, first: int, partners: Indices) -> int:
+@inner_kernel
+def _insert(columns: Indices, first: int, height: int, partners: Indices, moved: Indices) -> int:
     """Put the segments from `first` in their partners' columns, close empty ones, and return the width.
 
     A segment without a partner gets a new column, just before the next that has one.
     """
-    height, width = len(partners), 0
+    width = 0
     for at in range(height):
         columns[first + at] = -1
     for column in columns:
         width = max(width, column + 1)
-    moved = np.zeros(width + 1, dtype=np.int64)
+    for j in range(width + 1):
+        moved[j] = 0
     for column in columns:
-        moved[column] = 1
+        if column >= 0:
+            moved[column] = 1
     i = ahead = place = 0
     for j in range(width + 1):
         while ahead < height and (ahead < i or partners[ahead] < 0):

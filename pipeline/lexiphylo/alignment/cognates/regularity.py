@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lexiphylo.alignment.cognates.matching import best_matching
+from lexiphylo.alignment.cognates.matching import ZERO, best_matching
 from lexiphylo.alignment.cognates.segments import CONSONANT, TONE, VOWEL, Indices
 from lexiphylo.kernels.compiling import FAST_MATH, inner_kernel, kernel
 
@@ -98,7 +98,7 @@ def describe_pairs(
                     _align(words, a, b, scratch, count - begin, out[count])
                     count += 1
         _begin_counting(words, one, other, scratch)
-        _tally(scratch, 0, count - begin, 1.0)
+        _tally(scratch, ZERO, count - begin, 1.0)
         # A concept is judged by the others alone, or any pair would vouch for itself.
         start = stop = begin
         while start < count:
