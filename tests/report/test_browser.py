@@ -14,6 +14,9 @@ from lexiphylo import tree_from_wordlist
 from lexiphylo.analysis.branches import branch_evidence
 from lexiphylo.report.study import render_report
 from lexiphylo.tables import lexical
+from lexiphylo.tables.dates import AGES
+from lexiphylo.tables.groups import BRANCH_WORDS, BRANCHES
+from lexiphylo.tables.suspects import SUSPECTS
 from lexiphylo.trees.newick import parse_newick
 
 LAPTOP, PHONE = (1366, 680), (375, 740)
@@ -136,6 +139,19 @@ def test_wide_alignments_are_in_own_sounds_and_need_no_sideways_scrolling(visit,
     assert reader.overlaps() == []
 
 
+def test_the_searched_methods_have_examples_for_their_branches(visit):
+    run = make_run(concepts=1, samples=0)
+    run.keep(pl.col("subset") == "full")
+    word = pl.when(pl.col("glottocode").str.starts_with("tupi")).then(pl.lit("8a-")).otherwise(pl.lit("8at"))
+    run.tables[lexical.ALIGNMENTS] = run.tables[lexical.ALIGNMENTS].with_columns(
+        alignment=word, asjp=pl.lit("")
+    )
+    reader = visit(render_report(run, branch_evidence)["index.html"], "#tree?tree=msa/full&subgroup=tupi1275")
+    assert reader.texts(".traits .word") == ["θa–", "θat"]
+    reader.choose("method", "cc")
+    assert "8 of 9, such as Language" in reader.text(".traits") and "Sounds for it" not in reader.text()
+
+
 def test_a_large_tree_opens_folded_and_leads_to_each_family_and_language(visit, world):
     reader = visit(world)
     assert reader.names() == ["≈ <i>Made & up</i>302", "≈ Tupian301", "≈ Turkic300"]
@@ -204,6 +220,33 @@ def test_a_clade_is_saved_alone_with_its_support_and_shows_its_age(visit):
     assert reader.text(".age") == "1,500 years old (95% interval 900 to 2,100)"
     reader.click("a", "Show this clade alone")
     assert reader.save("newick") == ["c-to-b.nwk", "('c':1,('a':1,'b':2)60:1);\n"]
+
+
+def test_a_runs_stored_evidence_ages_and_suspects_reach_their_branch_and_language(visit):
+    run = make_grouped_run()
+    tree = parse_newick(run.read(lexical.TREES)["newick"].item())
+    pair = next(
+        [tree.leaves[leaf] for leaf in below]
+        for below in tree.children
+        if below and all(leaf < len(tree.leaves) and tree.leaves[leaf] < "turk" for leaf in below)
+    )
+    own_set = run.read(lexical.ALIGNMENTS, glottocode=pair[0], concept="CONCEPT 002")["cognate_set"].item()
+    key = {"method": "default", "group": 1, "node": 7, "languages": pair}
+    trait = {"verdict": "for", "concept": "CONCEPT 002", "cognate_set": own_set}
+    run.put(BRANCHES, [key])
+    run.put(BRANCH_WORDS, [key | trait | {"inside": 2, "inside_of": 2, "outside": 0, "outside_of": 7}])
+    run.put(AGES, [key | {"age": 500, "youngest": 400, "oldest": 600, "calibrated": True}])
+    suspect = {"glottocode": pair[0], "name": "Odd", "dataset": "north", "doculect": NAMES[0], "score": 30}
+    run.put(SUSPECTS, [suspect | {"resembles_name": "Zhuang", "resembles_family_name": "Tai-Kadai"}])
+    reader = visit(render_report(run)["index.html"], "#suspects")
+    reader.click("#suspects a", "Odd")
+    assert f"{NAMES[0]} in the dataset north resembles Zhuang (Tai-Kadai)" in reader.text()
+    assert "suspect" in reader.text("[data-chosen]")
+    [leaf] = reader.each("[data-chosen]", "one.dataset.node")
+    reader.go(f"#tree?branch={int(leaf) - 1}")
+    assert "500 years old (95% interval 400 to 600; this age was calibrated)" in reader.text()
+    assert [row[0] for row in reader.rows(".traits")] == ["CONCEPT 002"]
+    assert "relaxed clock" in reader.text("#methods") and "Language 000" in reader.text("#dates")
 
 
 def test_the_map_leads_to_a_language_across_the_date_line(visit):

@@ -126,6 +126,13 @@ def test_the_default_of_the_first_release_is_told_as_it_was(size, settings, said
     assert said in text and unsaid not in text and "neighbour joining" not in text
 
 
+def test_a_job_on_ones_own_lists_is_not_compared_with_the_paper():
+    run = make_grouped_run()
+    run.manifest["settings"]["wordlists"] = ["mine.csv"]
+    page = Page(render_report(run)["index.html"])
+    assert ["default", "full", "27", "0.100", "970.000", "0.200"] in page.rows and "Jäger" not in page.texts
+
+
 def test_each_method_of_a_run_has_its_own_paragraph(page):
     assert "Each expert cognate set" in page.prose and "T-Coffee" in page.prose
     text = Page(render_report(make_grouped_run())["index.html"]).prose

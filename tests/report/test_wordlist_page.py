@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -64,7 +65,8 @@ def test_the_methods_are_those_of_this_analysis(options, said, unsaid):
     languages = "German,Dutch,English,French,Italian"
     analysis = tree_from_wordlist(EUROPE, languages=languages, **{"bootstrap": 5} | options)
     html = analysis.report()
-    text = Page(html[html.index('<section id="methods"') : html.index('<section id="rejected"')]).prose
+    text = Page(html[html.index('<section id="methods"') : html.index("<h3>References")]).prose
+    assert not re.search(r"[a-z][.;][A-Za-z]| [.,;]", text)
     assert (
         [phrase for phrase in said if phrase not in text]
         == [phrase for phrase in unsaid if phrase in text]

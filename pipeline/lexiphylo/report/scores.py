@@ -49,6 +49,15 @@ def score_section(
     return Section("results", "Results", html, files)
 
 
+def own_score_section(evaluations: pl.DataFrame) -> Section:
+    """For a job on the user's own lists, with which the paper's figures have nothing to do."""
+    evaluations = evaluations.fill_nan(None).sort("subset", "method")
+    files = {"tables/evaluations.csv": csv_file(evaluations)}
+    scores = evaluations.rename({"gqd": "GQD", "aic": "AIC"})
+    filled = scores.select(column.name for column in scores if column.count())
+    return Section("results", "Results", render("own-scores.html", scores=filled, files=files), files)
+
+
 def _summarise(scores: pl.DataFrame, methods: list[str]) -> pl.DataFrame:
     moments = (
         moment for name in METRICS for moment in (pl.col(name).mean(), pl.col(name).std().alias(f"{name}_sd"))

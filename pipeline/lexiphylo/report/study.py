@@ -25,10 +25,12 @@ from lexiphylo.report.page import Section, csv_file, render, render_page
 from lexiphylo.report.provenance import provenance_section
 from lexiphylo.report.rejections import rejection_section
 from lexiphylo.report.run_trees import RunMethod, Weigh, run_methods
-from lexiphylo.report.scores import score_section
+from lexiphylo.report.scores import own_score_section, score_section
 from lexiphylo.report.sources import is_simulated, source_section
+from lexiphylo.report.suspects import marked, suspect_section
 from lexiphylo.report.syntax import syntax_trees
 from lexiphylo.tables import lexical
+from lexiphylo.tables.suspects import SUSPECTS
 from lexiphylo.tables.table import StoredRun
 
 _SEGMENTS_SHOWN = 100
@@ -44,7 +46,7 @@ def render_report(run: StoredRun, weigh: Weigh | None = None) -> dict[str, bytes
     datasets = (
         run.read(lexical.DATASETS).join(used, "dataset", "left").with_columns(pl.col("words").fill_null(0))
     )
-    languages = run_languages(run, doculects)
+    languages = marked(run_languages(run, doculects), run.read(SUSPECTS))
     trees = [shown for method in methods for shown in method.trees(labels, weigh)]
     found: list[Section | None] = []
     if all_trees := [*trees, *syntax_trees(run, labels)]:
@@ -88,13 +90,17 @@ def _findings(
     procedures = [method.procedure(method.name in supported) for method in methods if method.name in finished]
     if any(procedures):
         yield methods_section([procedure for procedure in procedures if procedure])
-    if (evaluations := run.read(lexical.EVALUATIONS)).height:
-        names = run.manifest.get("settings", {}).get("methods", [])
-        yield score_section(evaluations, names, labels, any(method.groups.height for method in methods))
+    evaluations, settings = run.read(lexical.EVALUATIONS), run.manifest.get("settings", {})
+    if evaluations.height and settings.get("wordlists"):
+        yield own_score_section(evaluations)
+    elif evaluations.height:
+        is_grouped = any(method.groups.height for method in methods)
+        yield score_section(evaluations, settings.get("methods", []), labels, is_grouped)
     yield family_section({method: shown.tree for method, shown in _full(trees).items()}, labels)
 
 
 def _inputs(run: StoredRun, labels: Labels, datasets: pl.DataFrame) -> Iterator[Section | None]:
+    yield suspect_section(run.read(SUSPECTS))
     if datasets.height:
         yield _rejection_section(run)
         has_grambank = run.read(lexical.TYPOLOGY, ["value"]).height > 0

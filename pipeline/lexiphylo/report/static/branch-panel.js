@@ -2,7 +2,16 @@
 import { DATA } from "./data.js";
 import { counted, figure, html, range, tally } from "./elements.js";
 import { languageMap } from "./map.js";
-import { heading, inlineList, languageList, listing, spelt, subheading, supportMeter } from "./parts.js";
+import {
+  ageOf,
+  heading,
+  inlineList,
+  languageList,
+  listing,
+  spelt,
+  subheading,
+  supportMeter,
+} from "./parts.js";
 import { holds, isWeak } from "./tree.js";
 
 function verdict(node) {
@@ -12,17 +21,6 @@ function verdict(node) {
   if (node.support === null) return "This branch has no support value.";
   const meaning = "That share of the replicates, each of which redraws the concepts, has this clade.";
   return isWeak(node) ? `${meaning} It is too little to rely on.` : meaning;
-}
-
-export function ageOf({ age }) {
-  if (!age) return null;
-  const [years, youngest, oldest] = age.slice(0, 3).map(figure);
-  const basis = age[3] ? "; this age was calibrated" : "";
-  return html(
-    "p.age",
-    html("strong", `${years} years old`),
-    ` (95% interval ${youngest} to ${oldest}${basis})`,
-  );
 }
 
 /** The commonest form among some words, over a caption that is given the name of a language that has it. */
@@ -37,7 +35,7 @@ function traitRow(view, trait) {
   const leafOf = (word) => tree.leafOf.get(lexicon.speaker(word));
   const words = lexicon.wordsFor(trait.concept),
     inSet = words.filter((word) => lexicon.set[word] === trait.set);
-  const symbolOf = (word) => lexicon.row(word)[column] ?? { sound: "-" };
+  const symbolOf = (word) => lexicon.row(word)[column] ?? { sound: "-", letter: "-" };
   let holders = inSet;
   if (column !== null) {
     holders = inSet.filter((word) => symbolOf(word)[lexicon.hasSounds ? "sound" : "letter"] === sound);

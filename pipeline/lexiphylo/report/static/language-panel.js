@@ -1,10 +1,9 @@
 // A language: how sure its place is, its nearest relatives, and whose words it has.
-import { ageOf } from "./branch-panel.js";
 import { CATALOGUE } from "./data.js";
 import { counted, figure, html, joined, tally } from "./elements.js";
 import { conceptsAmong } from "./lexicon.js";
 import { languageMap } from "./map.js";
-import { heading, listing, spelt, subheading, supportMeter } from "./parts.js";
+import { ageOf, heading, listing, spelt, subheading, supportMeter } from "./parts.js";
 import { finder, matching } from "./search.js";
 import { ancestors, isWeak } from "./tree.js";
 

@@ -2,7 +2,7 @@
 import { CATALOGUE, DATA } from "./data.js";
 import { figure, html, tally } from "./elements.js";
 import { languageMap } from "./map.js";
-import { heading, languageList, listing, subheading, supportMeter } from "./parts.js";
+import { ageOf, heading, languageList, listing, subheading, supportMeter } from "./parts.js";
 import { holds, isWeak } from "./tree.js";
 
 function familyList(view, languages) {
@@ -41,6 +41,7 @@ export function overviewPanel(view) {
         figure(clade.children.length)
       } groups, so they are drawn apart.`,
     ),
+    ageOf(clade),
     tree.note && html("p.caution", tree.note),
     languageMap(view),
     [...marked].map(([mark, own]) => [subheading(`Marked “${mark}”`, own.length), languageList(view, own)]),

@@ -30,6 +30,17 @@ export const supportMeter = (node) =>
     `${node.support}%`,
   );
 
+export function ageOf({ age }) {
+  if (!age) return null;
+  const [years, youngest, oldest] = age.slice(0, 3).map((years) => figure(+years.toPrecision(3)));
+  const basis = age[3] ? "; this age was calibrated" : "";
+  return html(
+    "p.age",
+    html("strong", `${years} years old`),
+    ` (95% interval ${youngest} to ${oldest}${basis})`,
+  );
+}
+
 /** A word in its own sounds, with that in one `column` marked. */
 export function spelt(lexicon, word, column = null) {
   const row = lexicon.row(word);
