@@ -98,6 +98,17 @@ def test_two_languages_show_the_correspondences_that_python_counts(visit, europe
     assert sorted(row[:2] for row in reader.rows(".correspondences")) == sorted(expected) != []
 
 
+def test_shuffled_words_get_no_branch_no_correspondence_and_no_common_alignment(visit, europe):
+    words = europe[0].wordlist.words.select("language", "concept", pl.col("form").shuffle(1))
+    reader = visit(tree_from_wordlist(words, clusters=False).report())
+    assert len(reader.names()) == 12 and reader.texts("[data-node]:not([data-row])") == []
+    assert "There is therefore no tree" in reader.text("#methods")
+    reader.go("#tree?language=Dutch&with=German")
+    assert "No relation was found" in reader.text() and reader.rows(".correspondences") == []
+    reader.go("#tree?concept=hand&only=Dutch,German")
+    assert len(reader.texts(".alignment")) == 2
+
+
 def test_a_concept_shows_the_users_own_sounds_for_several_languages(visit, europe):
     analysis, html = europe
     reader = visit(html)

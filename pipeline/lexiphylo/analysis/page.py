@@ -55,7 +55,7 @@ def analysis_page(
     return wordlist_report(
         title=wordlist.name,
         tree=evidence.tree,
-        alignments=words.drop("cognate_set") if procedure.count("set_by", "concept") else words,
+        alignments=words,
         model=model,
         rejected=wordlist.account.filter(fate="left out").drop("fate"),
         remarks=wordlist.summary(),

@@ -19,7 +19,7 @@ class Words:
     """`frame` has `concept`, `language`, `alignment` (a letter for each column) and `aligned_tokens`.
 
     Without `aligned_tokens`, the letters stand for the word's `segments`, or else for typical sounds. Without
-    `cognate_set`, a concept's words are one alignment. It may also have `dataset` and `form`.
+    `cognate_set`, a concept's words are one alignment. It may also have `dataset`, `form` and `set_by`.
     `correspondences` are those of `sound_correspondences` for all pairs; `advice` stands in for them.
     """
 
@@ -35,7 +35,8 @@ class Words:
 
     @property
     def has_sets(self) -> bool:
-        return "cognate_set" in self.frame
+        is_whole = "set_by" in self.frame and (self.frame["set_by"] == "concept").any()
+        return "cognate_set" in self.frame and not is_whole
 
     @cached_property
     def _sets(self) -> pl.DataFrame:
@@ -46,7 +47,7 @@ class Words:
 
     @property
     def _in_sets(self) -> pl.DataFrame:
-        return self.frame if self.has_sets else self.frame.with_columns(cognate_set=0)
+        return self.frame if "cognate_set" in self.frame else self.frame.with_columns(cognate_set=0)
 
     def packed(self, languages: Sequence[str], datasets: Sequence[str]) -> dict[str, object]:
         """The words in order of concept, set and language, and their cells without the gaps."""
@@ -107,7 +108,7 @@ class Words:
 
     def traits(self, branch_words: pl.DataFrame, places: Sequence[int]) -> dict[str, list[object]]:
         """The rows of `branch_evidence`, as columns. `places` are the nodes' numbers on the page."""
-        if not self.has_sets:
+        if "cognate_set" not in self.frame:
             branch_words = branch_words.with_columns(cognate_set=0)
         rows = branch_words.join(self._sets, ["concept", "cognate_set"], maintain_order="left")
         return rows.select(

@@ -15,7 +15,7 @@ import { ancestors } from "./tree.js";
 
 /** On a narrow screen the tree is part of the page, and the evidence slides over it. As in explorer.css. */
 const narrow = matchMedia("(max-width: 800px)");
-let current;
+let current, drawnIn;
 
 function fillMenu(menu, options, chosen) {
   if (!menu) return;
@@ -58,11 +58,22 @@ function showTrail(view) {
   ]));
 }
 
+/** A phone's height changes as it scrolls, so there the rows have a fixed height. */
+function roomFor({ rows }) {
+  const { clientWidth, clientHeight } = find(".drawing");
+  return { width: clientWidth, height: narrow.matches ? 26 * rows.length + 40 : clientHeight };
+}
+
 function showTree(view) {
-  const pane = find(".drawing"), room = { width: pane.clientWidth };
-  if (!room.width) return;
-  room.height = narrow.matches ? 26 * view.rows.length + 40 : pane.clientHeight;
-  pane.replaceChildren(view.state.draw === "text" ? outline(view) : drawTree(view, room).picture);
+  drawnIn = roomFor(view);
+  find(".drawing").replaceChildren(
+    view.state.draw === "text" ? outline(view) : drawTree(view, drawnIn).picture,
+  );
+}
+
+function refit() {
+  const { width, height } = current ? roomFor(current) : {};
+  if (width && (width !== drawnIn.width || height !== drawnIn.height)) showTree(current);
 }
 
 function panelOf(view) {
@@ -153,13 +164,7 @@ export function connectControls() {
   controls.newick.addEventListener("click", () => saveNewick(current));
   finder(find(".toolbar .finder"), (text) => offers(current, text));
   find(".drawing").addEventListener("click", chooseNode);
-  // A phone's height changes as it scrolls, which is no reason to draw again.
-  let size;
-  new ResizeObserver(([{ contentRect: { width, height } }]) => {
-    const before = size;
-    size = `${width} ${narrow.matches || height}`;
-    if (before && before !== size && current) showTree(current);
-  }).observe(find(".stage"));
+  new ResizeObserver(() => requestAnimationFrame(refit)).observe(find(".stage"));
   addEventListener("beforeprint", () => current && find(".sheets").replaceChildren(...sheets(current)));
   addEventListener("afterprint", () => find(".sheets").replaceChildren());
 }

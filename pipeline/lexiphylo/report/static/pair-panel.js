@@ -2,6 +2,7 @@
 import { counted, html, joined, range, tally } from "./elements.js";
 import { conceptsAmong } from "./lexicon.js";
 import { heading, listing, soundChip, spelt, subheading } from "./parts.js";
+import { ancestors, holds } from "./tree.js";
 
 const GAP = { sound: "-", isSound: true };
 
@@ -71,7 +72,9 @@ function correspondenceList(view, cognate) {
 export function pairPanel(view) {
   const { lexicon, language, partner } = view, pairs = lexicon.pairs(language, partner);
   const cognate = pairs.filter(({ isCognate }) => isCognate), shown = cognate.length ? cognate : pairs;
-  const sets = lexicon.hasSets && `${conceptsAmong(cognate)} with cognate words`;
+  const group = [view.node, ...ancestors(view.node)].find(({ isGroup }) => isGroup);
+  const isApart = group && !holds(group, view.tree.leafOf.get(partner));
+  const sets = lexicon.hasSets && !isApart && `${conceptsAmong(cognate)} with cognate words`;
   return [
     heading(
       "Two languages",
@@ -79,7 +82,11 @@ export function pairPanel(view) {
       `${counted(conceptsAmong(pairs), "concept")} in common`,
       sets,
     ),
-    lexicon.isAligned ? correspondenceList(view, cognate) : html("p.note", lexicon.note),
+    isApart && !cognate.length
+      ? html("p.caution", "No relation was found between their groups, so their words were not aligned.")
+      : lexicon.isAligned
+      ? correspondenceList(view, cognate)
+      : html("p.note", lexicon.note),
     subheading(lexicon.hasSets && cognate.length ? "Cognate words" : "Words", shown.length),
     listing(["Concept", language.name, partner.name], shown, ({ concept, a, b }) => [
       view.conceptLink(concept),
