@@ -106,6 +106,7 @@ def test_a_constraint_across_groups_joins_only_what_it_groups(two_families):
     constraint = parse_newick("(((a0,a5),a1),(b0,lone0),b1);")
     found = tree_from_wordlist(two_families, constraint=constraint, bootstrap=5)
     assert [len(group) for group in found.groups] == [6, 5]
+    assert "constraint tree joins languages" in found.provenance["Relatedness"]
     assert respects(found.tree, constraint)
 
 

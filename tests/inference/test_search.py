@@ -13,9 +13,7 @@ from lexiphylo.characters.files import read_matrix, write_matrix
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engine import start_of
 from lexiphylo.inference.engines import get_engine
-from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.infer import MOST_SEARCHES, infer, score, searches_agree
-from lexiphylo.inference.model import Model
+from lexiphylo.inference.infer import MOST_SEARCHES, infer, score, searches_due
 from lexiphylo.inference.native import optimiser
 from lexiphylo.inference.native.engine import NativeEngine
 from lexiphylo.matrix import MISSING, CharacterMatrix
@@ -131,12 +129,14 @@ def test_several_searches_keep_the_best():
 
 
 def test_searches_stop_once_they_agree():
-    matrix, tree = plain.simulate(8, 2000, 1)
+    matrix, _ = plain.simulate(8, 2000, 1)
     heard = []
     infer(matrix, on_search=lambda index, _: heard.append(index))
     assert len(heard) == 2 < MOST_SEARCHES
-    fits = [Fit(tree, value, Model(1, 0.5)) for value in (-900, -900, -890, -890.1)]
-    assert [searches_agree(fits[:count]) for count in range(5)] == [False, False, True, False, True]
+    found = [-900, -900, -890, -890.1]
+    assert [list(searches_due(found[:count], None)) for count in range(5)] == [[0, 1], [1], [], [3], []]
+    assert not searches_due([-10 * number for number in range(MOST_SEARCHES)], None)
+    assert searches_due(found[:2], 5) == range(2, 5)
 
 
 @pytest.mark.parametrize(

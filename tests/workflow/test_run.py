@@ -13,6 +13,7 @@ from lexiphylo.cli.difficulty import difficulty
 from lexiphylo.cli.infer import infer_command, score_command
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.engines import get_engine
+from lexiphylo.inference.infer import MOST_SEARCHES
 from lexiphylo.trees.newick import read_tree
 from lexiphylo.workflow import preflight, tasks
 from lexiphylo.workflow.demo import DEMO_JOB
@@ -133,7 +134,7 @@ def test_searches_get_a_matrix_with_its_concepts(undisturbed):
 def test_without_a_number_searches_go_on_until_they_agree(job, corpus, finished):
     run = run_job(job({"inference.searches": None, "methods": ["msa"]}), finished, data=corpus)
     searches = run.read("searches").group_by("subset").agg(pl.len(), pl.max("log_likelihood")).sort("subset")
-    assert searches["len"].is_between(2, search.MOST_SEARCHES - 1).all()
+    assert searches["len"].is_between(2, MOST_SEARCHES - 1).all()
     assert searches["log_likelihood"].equals(run.read("trees").sort("subset")["log_likelihood"])
 
 

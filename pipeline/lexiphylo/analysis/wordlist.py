@@ -73,6 +73,8 @@ def tree_from_wordlist(
         glottolog = read_glottolog(glottolog)
     for line in wordlist.summary():
         progress(line)
+    if searches is not None and not likelihood:
+        progress("No search is needed for this tree; --searches counts only with --likelihood.")
 
     hmm = PairHMM.from_frame(parameters)
     compared = compare_list(
@@ -88,7 +90,7 @@ def tree_from_wordlist(
     dates = date_groups(groups, forest, bounds) if bounds else None
 
     findings = {
-        "Relatedness": _relatedness(compared.kinship, one_family),
+        "Relatedness": compared.kinship.describe("--one-family"),
         "Cognates": describe_judgements(wordlist, compared.words),
         "Tree": _method(recipe, compared.kinship),
         "Support": _support(forest, bootstrap),
@@ -98,11 +100,7 @@ def tree_from_wordlist(
     provenance = {
         "Program": f"lexiphylo {version('lexiphylo')}",
         "Word list": " ".join(wordlist.summary()),
-        "Pair HMM": Path(model).name
-        if isinstance(model, str | Path)
-        else "packaged"
-        if model is None
-        else "given",
+        "Pair HMM": _model_name(model),
         **findings,
         "Seed": str(seed),
     }
@@ -113,17 +111,10 @@ def tree_from_wordlist(
     return analysis
 
 
-def _relatedness(kinship: Kinship, one_family: bool) -> str:
-    if one_family:
-        told = "The languages were declared to be one family, and not tested."
-    elif (count := len(kinship.groups) - len(kinship.thin)) == 1:
-        told = "The languages resemble each other beyond chance, as one group."
-    else:
-        lone = [name for name, *others in kinship.groups[:count] if not others]
-        told = f"The words show no relation between {count} groups, which meet at one unresolved root."
-        told += f" No relative was found for {some_of(lone, 20)}." * bool(lone)
-        told += " If they are known to be one family, give --one-family."
-    return told + f" Too few words to be placed: {some_of(kinship.thin, 50)}." * bool(kinship.thin)
+def _model_name(model: Model) -> str:
+    if isinstance(model, str | Path):
+        return Path(model).name
+    return "packaged" if model is None else "given"
 
 
 def _method(recipe: Recipe, kinship: Kinship) -> str:

@@ -21,12 +21,17 @@ from lexiphylo.trees.tree import Tree
 MOST_SEARCHES = 6
 
 
-def searches_agree(fits: Sequence[Fit]) -> bool:
-    """Whether a second search has come so near the best that more are unlikely to matter."""
-    if len(fits) < 2:
-        return False
-    second, best = sorted(fit.log_likelihood for fit in fits)[-2:]
-    return best - second <= max(1.0, 1e-5 * abs(best))
+def searches_due(log_likelihoods: Sequence[float], wanted: int | None) -> range:
+    """The numbers of the searches to run next, all at once, after those that gave these results.
+
+    Unless a number is `wanted`, they go on until a second comes so near the best that more will not matter.
+    """
+    done = len(log_likelihoods)
+    if wanted or done < 2:
+        return range(done, wanted or 2)
+    second, best = sorted(log_likelihoods)[-2:]
+    is_agreed = best - second <= max(1.0, 1e-5 * abs(best))
+    return range(done, done if is_agreed else min(done + 1, MOST_SEARCHES))
 
 
 def infer(
@@ -67,7 +72,8 @@ def infer(
     searcher, fits = get_engine(engine), list[Fit]()
     if guide is not None:
         searcher = GuidedEngine(searcher, as_tree(guide))
-    for index in range(searches or MOST_SEARCHES):
+    while due := searches_due([fit.log_likelihood for fit in fits], searches):
+        index = due[0]
         checkpoint = checkpoints(index) if checkpoints else None
         own_seed = derive_seed(seed, "search", index)
         fits.append(
@@ -75,8 +81,6 @@ def infer(
         )
         if on_search:
             on_search(index, fits[-1])
-        if searches is None and searches_agree(fits):
-            break
     best = replace(max(fits, key=lambda fit: fit.log_likelihood), unplaced=unplaced)
     if not bootstrap:
         return best

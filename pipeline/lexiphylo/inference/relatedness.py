@@ -23,6 +23,7 @@ from lexiphylo.alignment.likeness import (
     steadied_mean,
     word_likeness,
 )
+from lexiphylo.errors import some_of
 from lexiphylo.trees.clustering import upgma
 from lexiphylo.trees.tree import Tree
 from lexiphylo.trees.walks import Square, walk_overlaps
@@ -47,6 +48,33 @@ class Kinship:
     groups: list[list[str]]
     order: Tree
     thin: list[str]
+    is_tested: bool
+    #: How many groups fewer there are because the caller knew their languages to be related.
+    declared_links: int
+
+    def describe(self, option: str) -> str:
+        """What was found, for people. `option` is how they can declare one family."""
+        count = len(self.groups) - len(self.thin)
+        if not self.is_tested:
+            told = ["The languages were declared to be one family, and not tested."]
+        elif count > 1:
+            lone = [name for name, *others in self.groups[:count] if not others]
+            told = [
+                f"The words show no relation between {count:,} groups, which meet at one unresolved root."
+            ]
+            told += [f"No relative was found for {some_of(lone, 12)}."] if lone else []
+            told += [f"If they are known to be one family, give {option}."]
+        else:
+            told = (
+                []
+                if self.declared_links
+                else ["The languages resemble each other beyond chance, as one group."]
+            )
+        if self.is_tested and self.declared_links:
+            told.append("The constraint tree joins languages whose words show no relation.")
+        return " ".join(
+            told + ([f"Too few words to be placed: {some_of(self.thin, 50)}."] if self.thin else [])
+        )
 
 
 class _Sums(NamedTuple):
@@ -70,12 +98,14 @@ def find_groups(
     tested, thin = ([name for name in sizes if (sizes[name] >= least) == wanted] for wanted in (True, False))
     row_of = {name: row for row, name in enumerate(tested)}
     declared = [rows for names in known if (rows := [row_of[name] for name in names if name in row_of])]
-    if any(len(rows) == len(tested) for rows in declared):
+    is_tested = all(len(rows) < len(tested) for rows in declared)
+    if not is_tested:
         groups, apart = [np.arange(len(tested))], np.zeros((len(tested), len(tested)))
     else:
         scores, salience = resemblance(model, words, tested, least, spread)
         apart = 1 - walk_overlaps(salience)
         groups = group_languages(upgma(tested, apart), scores, MARGIN + math.sqrt(2 * math.log(len(tested))))
+    found = len(groups)
     for rows in declared:
         joined = [group for group in groups if np.isin(group, rows).any()]
         groups = [group for group in groups if not np.isin(group, rows).any()] + [np.concatenate(joined)]
@@ -83,7 +113,7 @@ def find_groups(
     names = [[tested[row] for row in group] for group in groups] + [[name] for name in thin]
     between = np.pad(_group_means(apart, groups), (0, len(thin)), constant_values=apart.max() + 1)
     order = upgma([group[0] for group in names], between, [len(group) for group in names])
-    return Kinship(names, order, thin)
+    return Kinship(names, order, thin, is_tested, found - len(groups))
 
 
 def least_concepts(sizes: Sequence[int] | Singles) -> int:

@@ -8,7 +8,6 @@ import polars as pl
 from lexiphylo.analysis.comparison import memberships
 from lexiphylo.analysis.recipe import known_relatives
 from lexiphylo.characters.method import DEFAULT
-from lexiphylo.errors import some_of
 from lexiphylo.inference.relatedness import find_groups
 from lexiphylo.tables.groups import GROUP_ORDER, GROUPS
 from lexiphylo.trees.newick import parse_newick
@@ -24,16 +23,7 @@ def relate(study: Study) -> None:
         return
     known = {"one_family": study.job.inference.one_family, "constraint": study.inputs.constraint}
     study.compute([Task("groups", _relate, word_inputs(study) | known)])
-    groups = study.store.read(GROUPS, study.parts(GROUPS))
-    lone, thin = len(groups.filter(pl.len().over("group") == 1)), groups.filter("thin")["glottocode"]
-    told = ["The languages were declared to be one family, and not tested."] * study.job.inference.one_family
-    if (count := groups["group"].n_unique()) > 1:
-        told += [
-            f"The words show no relation between {count:,} groups, of which {lone:,} are single languages."
-        ]
-        told += [f"Too few words to be placed: {some_of(thin, 20)}."] * bool(len(thin))
-    if told:
-        study.tell("Relatedness", " ".join(told))
+    study.tell("Relatedness", study.store.read(GROUP_ORDER, study.parts(GROUP_ORDER))["finding"].item())
 
 
 def _relate(
@@ -45,6 +35,7 @@ def _relate(
     kinship = find_groups(load_hmm(store, model), words, known=known, spread=spread)
     members = memberships(kinship, words()).rename({"language": "glottocode"})
     yield Output(GROUPS, members.with_columns(thin=pl.col("glottocode").is_in(kinship.thin)), OURS)
+    row = {"newick": kinship.order.newick, "constraint": constraint}
     yield Output(
-        GROUP_ORDER, pl.DataFrame([{"newick": kinship.order.newick, "constraint": constraint}]), OURS
+        GROUP_ORDER, pl.DataFrame([row | {"finding": kinship.describe("inference.one_family")}]), OURS
     )

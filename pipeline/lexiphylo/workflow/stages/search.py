@@ -10,9 +10,7 @@ import polars as pl
 from lexiphylo.evaluation.difficulty import distinct_rows, predict_difficulty
 from lexiphylo.inference.engine import search_memory, start_of
 from lexiphylo.inference.engines import get_engine
-from lexiphylo.inference.fit import Fit
-from lexiphylo.inference.infer import MOST_SEARCHES, searches_agree
-from lexiphylo.inference.model import Model
+from lexiphylo.inference.infer import searches_due
 from lexiphylo.seeds import derive_seed
 from lexiphylo.tables.lexical import (
     DIFFICULTIES,
@@ -78,25 +76,26 @@ def begin_full_searches(study: Study) -> None:
 
 
 def search(study: Study) -> None:
-    wanted, matrices, memory = study.job.inference.searches, study.parts(MATRICES), _memory_by_case(study)
-    first = wanted or 2
-    searched = [matrix for matrix in matrices if _case(matrix) in memory]
-    tasks = [_search_task(study, matrix, number, memory) for matrix in searched for number in range(first)]
+    memory = _memory_by_case(study)
     # Difficulty needs no tree, and its short tasks keep workers busy while the last searches end.
-    for matrix in matrices:
+    tasks = []
+    for matrix in study.parts(MATRICES):
         inputs = {"matrix": matrix, "seed": derive_seed(study.job.seed, "difficulty", _case(matrix))}
         tasks.append(Task(f"{_case(matrix)}/difficulty", _difficulty, inputs, cost=matrix.size / 100))
-    study.compute(tasks, independent=True)
-    undecided = set() if wanted else set(searched)
-    for number in range(first, MOST_SEARCHES):
-        undecided = {each for each in _unfailed(study) if each in undecided and not _agreed(study, each)}
-        study.compute([_search_task(study, matrix, number, memory) for matrix in undecided], independent=True)
+    while tasks := _due_searches(study, memory) + tasks:
+        study.compute(tasks, independent=True)
+        tasks = []
 
 
-def _agreed(study: Study, matrix: Part) -> bool:
-    rows = study.store.read(SEARCHES, study.parts(SEARCHES, **partition_of(matrix.path)))
-    fits = rows.select("newick", "log_likelihood", "alpha", "frequency").rows()
-    return searches_agree([Fit(parse_newick(newick), found, Model(*model)) for newick, found, *model in fits])
+def _due_searches(study: Study, memory: dict[str, int]) -> list[Task]:
+    stored = study.store.read(SEARCHES, study.parts(SEARCHES), ["method", "subset", "log_likelihood"])
+    found = dict(stored.group_by(case=pl.format("{}/{}", "method", "subset")).agg("log_likelihood").rows())
+    return [
+        _search_task(study, matrix, number, memory)
+        for matrix in _unfailed(study)
+        if _case(matrix) in memory
+        for number in searches_due(found.get(_case(matrix), []), study.job.inference.searches)
+    ]
 
 
 def _search_task(study: Study, matrix: Part, number: int, memory: dict[str, int]) -> Task:
