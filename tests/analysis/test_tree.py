@@ -161,6 +161,12 @@ def test_single_cells_are_read_as_in_a_table():
         align_concept({"A": ["ka", "pu"]})
 
 
+def test_short_words_among_segmented_ones_keep_their_segments():
+    words = {"A": "t ɪə", "B": "ɪə", "C": "t e r"}
+    assert align_concept(words).frame["aligned_segments"].to_list() == ["t ɪə -", "- ɪə -", "t e r"]
+    assert align_concept({**words, "C": "ter"}).frame["tokens"].to_list() == ["t + ɪ ə", "ɪ ə", "t e r"]
+
+
 def test_without_clusters_each_concept_is_aligned_whole(example):
     plain = build_matrix(example.wordlist, clusters=False)
     assert sum(label.count(":") == 1 for label in plain.labels) == 40

@@ -17,7 +17,14 @@ from lexiphylo.analysis.recipe import compare_group
 from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.matrix import CharacterMatrix
 from lexiphylo.sounds.alphabet import MAX_WORD_LENGTH
-from lexiphylo.sounds.transcription import are_spaced, split_cell, tokenise, tokenise_asjp, transcribe
+from lexiphylo.sounds.transcription import (
+    are_spaced,
+    may_be_segment,
+    split_cell,
+    tokenise,
+    tokenise_asjp,
+    transcribe,
+)
 from lexiphylo.wordlist import requirements
 from lexiphylo.wordlist.reading import Wordlist, read_wordlist
 
@@ -78,10 +85,13 @@ def align_concept(
         if concept is None:
             raise LexiphyloError("say which concept of the word list to align")
         return find_cognates(words, model=model, asjp=asjp)[concept]
+    # `t ɪə` alone may be two words, but not among words that are all in segments.
+    cells = [cell for cell in words.values() if isinstance(cell, str)]
+    segmented = all(map(may_be_segment, " ".join(cells).split())) and any(map(_is_spaced, cells))
     rows = [
-        (language, concept or "", form, *_classes(form, asjp))
+        (language, concept or "", form, *_classes(form, asjp, segmented))
         for language, cell in words.items()
-        for form in _forms(cell, asjp)
+        for form in _forms(cell, asjp, segmented)
     ]
     schema = ["language", "concept", "form", "tokens", "segments", "asjp"]
     frame = pl.DataFrame(rows, schema=dict.fromkeys(schema, pl.String), orient="row")
@@ -118,22 +128,22 @@ def as_model(model: Model) -> pl.DataFrame:
     return model if isinstance(model, pl.DataFrame) else load_model(model)
 
 
-def _forms(cell: object, asjp: bool) -> list[str]:
+def _forms(cell: object, asjp: bool, segmented: bool) -> list[str]:
     """The words in a cell. Where there is none, pandas has NaN."""
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return []
     if not isinstance(cell, str):
         raise LexiphyloError(f"{cell!r:.40} is not text; give a word, or synonyms with commas between them")
-    return split_cell(cell, segmented=_is_spaced(cell), asjp=asjp)
+    return split_cell(cell, segmented=segmented or _is_spaced(cell), asjp=asjp)
 
 
 def _is_spaced(cell: str) -> bool:
     return bool(pl.select(are_spaced(pl.lit(cell))).item())
 
 
-def _classes(word: str, asjp: bool) -> tuple[str, str, str]:
+def _classes(word: str, asjp: bool, segmented: bool = False) -> tuple[str, str, str]:
     """One word's tokens, sounds and classes. With no table to list it in, an unknown symbol is an error."""
-    forms = _forms(word, asjp)
+    forms = _forms(word, asjp, segmented)
     if len(forms) != 1:
         raise LexiphyloError(f"{word!r:.40} is not one word; give a single transcription")
     sounds, classes, unknown = transcribe(forms[0], asjp)
@@ -143,5 +153,5 @@ def _classes(word: str, asjp: bool) -> tuple[str, str, str]:
         )
     if not 0 < len(classes) <= MAX_WORD_LENGTH:
         raise LexiphyloError(f"{word!r:.40} has {len(classes)} sounds; give a word of 1 to {MAX_WORD_LENGTH}")
-    tokens = tokenise_asjp(forms[0]) if asjp else tokenise(forms[0], _is_spaced(word))
+    tokens = tokenise_asjp(forms[0]) if asjp else tokenise(forms[0], segmented or _is_spaced(word))
     return " ".join(tokens), " ".join(sounds), classes

@@ -89,6 +89,11 @@ def are_spaced(cells: pl.Expr) -> pl.Expr:
     return spaces > 0.4 * letters
 
 
+def may_be_segment(text: str) -> bool:
+    """A diphthong or a cluster may be one segment, but no consonant with a vowel."""
+    return len({name in _VOWELS for name in read_token(text).classes}) < 2
+
+
 def is_beside_brackets(word: str) -> bool:
     """Whether a word is like `eau [o]` or `mata [loan]`, where either part may be the transcription."""
     return bool(_BESIDE_BRACKETS.search(word))
@@ -116,7 +121,7 @@ def tokenise(word: str, segmented: bool = False, habits: Habits = Habits()) -> l
     if len(chunks) > 1:
         segmented = segmented or all(len(read_token(chunk).sounds) < 2 for chunk in chunks)
     elif segmented and "." not in word:
-        segmented = len({name in _VOWELS for name in read_token(word).classes}) < 2
+        segmented = may_be_segment(word)
     if segmented:
         tokens = ["+" if token in ("-", "=") else token for token in chunks]
         return _spell_glottals(tokens, habits) if "7" in word or "'" in word else tokens
