@@ -12,7 +12,7 @@ from benchmarks.families import cases, entries, family_of, glottolog, judged_bra
 
 from lexiphylo import gqd, infer, root_at_midpoint, tree_from_wordlist
 
-DRAWS, SIZES, SHUFFLED = 3, (4, 6, 9), 10
+DRAWS, SIZES, SHUFFLED = 6, (4, 6, 9), 10
 
 
 def by_half(title, rows, *figures):

@@ -40,6 +40,8 @@ def test_unrelated_groups_meet_at_one_unresolved_root(two_families):
         assert all(np.isnan(clades(tree)[frozenset(group)]) for group in found.groups[:2])
     assert "no relation between 3 groups" in repr(found)
     assert "'lone0'" in repr(found)
+    sets = found.matrix.select_columns(np.array([label.count(":") == 1 for label in found.matrix.labels]))
+    assert sets.cells.max() == 1, "other programs must see that the groups share no set"
 
 
 def test_a_family_among_others_gets_the_tree_that_it_gets_alone(two_families):
@@ -113,3 +115,45 @@ def test_a_constraint_across_groups_joins_only_what_it_groups(two_families):
 def test_the_most_likely_tree_is_at_least_as_likely():
     joined, searched = (tree_from_wordlist(EXAMPLE, likelihood=each, bootstrap=0) for each in (False, True))
     assert searched.fit.log_likelihood >= joined.fit.log_likelihood - 0.05
+
+
+def test_synonyms_move_no_language():
+    junk = pl.lit(family("x", 1, 5, concepts=40)["x0"])
+    found = tree_from_wordlist(europe().with_columns(pl.format("{}, {}", "Polish", junk).alias("Polish")))
+    assert clades(found.tree)[frozenset(["Czech", "Polish"])] > 0.6
+
+
+def test_an_outgroup_from_another_family_roots_nothing(two_families):
+    found, plain = (tree_from_wordlist(two_families, outgroup=each, bootstrap=0) for each in ("b3", None))
+    assert found.newick == plain.newick
+    assert "roots nothing" in found.provenance["Root"]
+
+
+def test_what_the_user_assumed_earns_no_support():
+    rooted = tree_from_wordlist(EXAMPLE, outgroup="English", bootstrap=10).tree
+    assert np.isnan(clades(rooted)[frozenset(rooted.leaves) - {"English"}])
+    table = europe().with_columns(Lone=family("x", 1, 5, concepts=40)["x0"])
+    found = tree_from_wordlist(table, constraint="(((Polish,Russian),Czech),Lone);", bootstrap=10)
+    assert np.isnan(clades(found.tree)[frozenset(["Polish", "Russian"])])
+
+
+def halves(shared_row):
+    first, row = ["English", "German", "French", "Spanish", "Polish", "Icelandic"], pl.int_range(pl.len())
+    return europe().with_columns(
+        pl.when((row == shared_row) | ((row < 20) == (name in first))).then(name)
+        for name in europe().columns[1:]
+    )
+
+
+@pytest.mark.parametrize("one_family", [False, True])
+def test_sources_that_cannot_be_compared_are_neither_joined_nor_called_unrelated(one_family):
+    found = tree_from_wordlist(halves(0), one_family=one_family)
+    assert not any({"English", "Dutch"} <= set(group) for group in found.groups)
+    assert "2 sets of languages that share too few concepts" in repr(found)
+    with pytest.raises(LexiphyloError, match="too few concepts"):
+        tree_from_wordlist(halves(0), constraint="((English,Dutch),French,Czech);")
+
+
+def test_one_complete_language_links_two_sources():
+    found = tree_from_wordlist(halves(0).with_columns(europe()["Dutch"]), bootstrap=0)
+    assert any({"English", "German", "Dutch", "Swedish"} <= set(group) for group in found.groups)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from tests.analysis.lists import EXAMPLE, europe, family, side_by_side
 
-from lexiphylo import LexiphyloError, build_matrix, find_cognates, tree_from_wordlist
+from lexiphylo import LexiphyloError, build_matrix, find_cognates, read_wordlist, tree_from_wordlist
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +64,24 @@ def test_a_given_set_may_link_groups():
     assert (words["group"].n_unique(), words["cognate_set"].n_unique()) == (2, 1)
 
 
-def test_loans_can_be_left_out():
+def test_loans_can_be_left_out_and_are_not_lost(tmp_path):
     long = europe().unpivot(index="Concept", variable_name="Doculect", value_name="IPA")
     marked = long.with_columns(
         LOAN=((pl.col("Doculect") == "English") & (pl.col("Concept") == "two")).cast(int)
     )
-    found = tree_from_wordlist(marked, loans=False, bootstrap=0)
+    found = tree_from_wordlist(marked, tmp_path, loans=False, bootstrap=0)
     assert "English" not in found.alignments["two"].frame["language"]
     assert "1 words marked as loans are left out" in found.provenance["Cognates"]
     assert "English" in find_cognates(marked)["two"].frame["language"]
+    assert found.wordlist.rejected.select("language", "concept", "reason").rows() == [
+        ("English", "two", "loan")
+    ]
+    assert len(found.wordlist.account.filter(unit="word", fate="used")) == len(found.wordlist.words) == 486
+    assert read_wordlist(tmp_path / "alignments.tsv").words.filter("loan")["concept"].to_list() == ["two"]
+
+
+def test_our_file_keeps_the_glottocodes(tmp_path):
+    long = europe().unpivot(index="Concept", variable_name="Doculect", value_name="IPA")
+    coded = long.with_columns(Glottocode=pl.when(Doculect="Dutch").then(pl.lit("dutc1256")))
+    tree_from_wordlist(coded, tmp_path, bootstrap=0)
+    assert read_wordlist(tmp_path / "alignments.tsv").glottocodes == {"Dutch": "dutc1256"}

@@ -130,7 +130,7 @@ def test_only_our_own_unedited_files_are_replaced(example, tmp_path):
     write_folder(tmp_path, {"tree.nwk": b"earlier"}, "tree")
     example.save(tmp_path)
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[!.]*.*")}
-    assert written == {name for name in FILES if "dated" not in name} | {"notes.txt"}
+    assert written == {name for name in FILES if not re.search("dated|ages", name)} | {"notes.txt"}
     assert (tmp_path / "tree.nwk").read_text().strip() == example.newick
     (tmp_path / "alignments.tsv").write_text("corrected")
     with pytest.raises(LexiphyloError, match=r"holds 'alignments\.tsv'"):

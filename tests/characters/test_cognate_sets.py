@@ -13,9 +13,10 @@ def coded(words):
     return dict(zip(matrix.labels, format_states(matrix.cells.T), strict=True))
 
 
-def test_each_set_and_each_change_is_one_character():
-    expected = {"eye:c1": "1110?", "eye:3:k:c1": "010??", "eye:5:N:c1": "001??", "eye:c2": "1001?"}
-    assert coded(WORDS) == expected
+def test_each_set_and_each_variant_is_one_character():
+    sets = {"eye:c1": "1110?", "eye:c2": "1001?"}
+    variants = {"eye:3:k:c1": "010??", "eye:3:t:c1": "101??", "eye:5:-:c1": "110??", "eye:5:N:c1": "001??"}
+    assert coded(WORDS) == sets | variants
 
 
 def test_neither_order_nor_ids_matter():

@@ -8,6 +8,7 @@ from tests.analysis.lists import family, side_by_side
 from tests.workflow.runs import computed, traces
 
 from lexiphylo import export, load_job, open_run, read_tree, read_wordlist, run_job, tree_from_wordlist
+from lexiphylo.analysis.judgements import chosen_words
 from lexiphylo.errors import LexiphyloError
 from lexiphylo.inference.constraint import respects
 from lexiphylo.workflow.job import Job
@@ -69,7 +70,7 @@ def assert_same_as_tree(run, folder, wordlist, **options):
     for ours, theirs in SHARED_FILES.items():
         assert (folder / f"export/default-full{ours}").read_text() == (folder / "tree" / theirs).read_text()
     ours, theirs = (
-        read_wordlist(file).words.select(
+        chosen_words(read_wordlist(file), "given", options.get("loans", True)).select(
             "language",
             "concept",
             "form",

@@ -1,6 +1,6 @@
 """How alike languages' words are by the pair HMM, for one concept and by chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -124,16 +124,8 @@ def mismatches(concepts: int, languages: int) -> list[tuple[int, int]]:
     return [(one, (one + step) % concepts) for step in range(1, steps + 1) for one in range(concepts)]
 
 
-def chance_likeness(
-    model: PairHMM, concepts: Sequence[Concept], pairs: Sequence[tuple[int, int]], languages: int
-) -> Iterator[Singles]:
-    """`language_likeness` for each of these pairs of concepts."""
-    for one, other in ((concepts[first], concepts[second]) for first, second in pairs):
-        yield language_likeness(word_likeness(model, one.forms, other.forms), one, other, languages)
-
-
 def chance_counts(has: Singles, pairs: Sequence[tuple[int, int]]) -> Singles:
-    """How many of the squares of `chance_likeness` have a value in each cell."""
+    """For how many of these pairs of concepts each two languages have words."""
     first, second = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
     return has[first].T @ has[second]
 

@@ -29,7 +29,7 @@ class Compared:
     @cached_property
     def matrix(self) -> CharacterMatrix:
         languages = sorted(name for group in self.kinship.groups for name in group)
-        codings = [code_sets(part, languages, part["group"][0]) for part in self.parts]
+        codings = [code_sets(part, languages, part["group"][0], self.words) for part in self.parts]
         return matrix_of(languages, codings, ascertained=True)
 
 
@@ -41,8 +41,7 @@ def compare_list(
     one_family: bool = False,
     known: Sequence[Sequence[str]] = (),
 ) -> Compared:
-    languages = words["language"].unique().to_list()
-    kinship = find_groups(model, lambda: words, known=[languages] if one_family else known)
+    kinship = find_groups(model, lambda: words, one_family=one_family, known=known)
     words = words.join(memberships(kinship, words), "language", maintain_order="left")
     parts, sets, morphemes = [], 0, 0
     for own in words.sort("group", maintain_order=True).partition_by("compared_in", include_key=False):

@@ -112,7 +112,10 @@ def date_group(
         seed=derive_seed(recipe.seed, "dates"),
         rooted=recipe.constraint is not None or not set(recipe.outgroup).isdisjoint(group.languages),
     )
-    return replace(dated, tree=Forest([dated.tree], [list(replicates)], group.tree, recipe.constraint).tree)
+    return replace(
+        dated,
+        tree=Forest([dated.tree], [list(replicates)], group.tree, recipe.constraint, recipe.outgroup).tree,
+    )
 
 
 def _check_signal(group: Group, draws: Sequence[np.ndarray]) -> None:

@@ -13,6 +13,7 @@ def format_cognates(words: pl.DataFrame) -> str:
     """
     columns = {
         "DOCULECT": _text("language"),
+        "GLOTTOCODE": _text("glottocode"),
         "CONCEPT": _text("concept"),
         "FORM": _text("form"),
         "IPA": escape_formulas(pl.col("tokens").str.replace_all(" ", "")),

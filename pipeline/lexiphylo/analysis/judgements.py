@@ -49,6 +49,8 @@ def whose_judgements(compared: pl.DataFrame, loans_left_out: int, remedy: str = 
             f"The list's own cognate sets are used for {given:,} of {len(compared):,} words, and its own "
             f"alignments for {rows:,}." + " The rest are inferred." * (min(given, rows) < len(compared))
         ]
+        if "partial_sets_by" in compared and compared["partial_sets_by"].count():
+            told.append("The tree and the matrix follow whole words' sets (COGID), not morphemes' (COGIDS).")
     else:
         told = ["All cognate sets and alignments are inferred."]
         told += [remedy] * bool(remedy)

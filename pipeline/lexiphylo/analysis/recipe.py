@@ -1,5 +1,6 @@
 """The default recipe's steps for one group of related languages. `tree` and jobs both take them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from lexiphylo.alignment.cognates.compare import align_together, compare_words
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.characters.assemble import matrix_of
 from lexiphylo.characters.cognate_sets import code_sets
-from lexiphylo.errors import LexiphyloError
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.inference.constraint import conformed
 from lexiphylo.inference.fit import Fit
 from lexiphylo.inference.likeness_tree import Likeness
@@ -22,6 +23,7 @@ from lexiphylo.trees.tree import Tree
 
 #: Replicates come in blocks of this many, which do not depend on each other, and so can be tasks.
 REPLICATES_PER_BLOCK = 25
+_MAIN_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Recipe:
     likelihood: bool = False
     searches: int | None = None
     threads: int = 1
+    #: As `usable_outgroup` returns it.
     outgroup: tuple[str, ...] = ()
     constraint: Tree | None = None
 
@@ -104,8 +107,7 @@ class Group:
 
     @cached_property
     def _outgroup(self) -> list[str]:
-        inside = [name for name in self.recipe.outgroup if name in self.languages]
-        return inside if len(inside) < len(self.languages) else []
+        return [name for name in self.recipe.outgroup if name in self.languages]
 
     @property
     def _is_searched(self) -> bool:
@@ -146,6 +148,24 @@ class Group:
         parents = np.where(tree.parents < 0, len(tree.parents), tree.parents) + 1
         above = Tree.from_parents([*tree.leaves, outsider], [*np.insert(parents, count, parents[-1]), -1])
         return root_on_outgroup(conformed(above, constraint), outsider).select(tree.leaves)
+
+
+def usable_outgroup(outgroup: Sequence[str], groups: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Those that can root the first and largest group, which must hold most of the languages.
+
+    An outgroup from another family is meant for the rest, but would only turn its own family upside down.
+    """
+    inside = tuple(name for name in outgroup if name in groups[0])
+    is_main = len(groups[0]) >= _MAIN_SHARE * sum(map(len, groups))
+    return inside if is_main and len(inside) < len(groups[0]) else ()
+
+
+def describe_root(outgroup: Sequence[str], usable: Sequence[str], option: str) -> str:
+    if usable:
+        return f"Rooted on {some_of(usable)}."
+    told = "The root is estimated, and support allows for its doubt."
+    unused = f"The outgroup roots nothing, as the words do not relate it to the rest; see {option}."
+    return f"{told} {unused}" if outgroup else told
 
 
 def known_relatives(constraint: Tree | None) -> list[list[str]]:

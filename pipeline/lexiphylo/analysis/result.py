@@ -54,6 +54,7 @@ class Analysis:
     forest: Forest
     gqd: float | None
     provenance: dict[str, str]
+    loans_left_out: pl.DataFrame
     dates: Dates | None = None
     glottolog: Glottolog | None = None
 
@@ -142,7 +143,7 @@ class Analysis:
             "groups.csv": format_csv(
                 groups.with_columns(thin=pl.col("language").is_in(self.compared.kinship.thin))
             ),
-            "alignments.tsv": format_cognates(self.alignments.frame),
+            "alignments.tsv": self._editable(),
             "rejected.csv": format_csv(self.wordlist.rejected),
             "account.csv": format_csv(self.wordlist.account),
             "report.html": self.report(),
@@ -151,6 +152,14 @@ class Analysis:
         earlier = [name for name in recorded_files(Path(out), "tree") if name.startswith(FURTHER)]
         files["alignments.parquet"] = parquet.getvalue()
         write_folder(Path(out), dict.fromkeys([*FILES, *earlier]) | files, "tree")
+
+    def _editable(self) -> str:
+        """Loans that were left out stay in the file, unjudged, for the next round of editing."""
+        loans = self.loans_left_out.with_columns(cognate_set=pl.lit(0, pl.Int64), aligned_tokens="tokens")
+        words = pl.concat([self.alignments.frame, loans], how="diagonal")
+        if codes := self.wordlist.glottocodes:
+            words = words.with_columns(glottocode=pl.col("language").replace_strict(codes, default=None))
+        return format_cognates(words)
 
     def __repr__(self) -> str:
         return "\n".join(

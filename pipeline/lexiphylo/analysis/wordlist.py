@@ -11,7 +11,7 @@ from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.analysis.comparison import compare_list
 from lexiphylo.analysis.dating import by_group, date_groups
 from lexiphylo.analysis.judgements import Judge, chosen_words, describe_judgements
-from lexiphylo.analysis.recipe import Group, Recipe, known_relatives
+from lexiphylo.analysis.recipe import Group, Recipe, describe_root, known_relatives, usable_outgroup
 from lexiphylo.analysis.result import FILES, Analysis
 from lexiphylo.analysis.steps import Model, as_model
 from lexiphylo.corpus.glottolog import Glottolog, read_glottolog
@@ -19,7 +19,6 @@ from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.folder import check_folder
 from lexiphylo.inference.constraint import check_constraint
 from lexiphylo.inference.forest import Forest
-from lexiphylo.inference.relatedness import Kinship
 from lexiphylo.trees.loading import TreeLike, as_tree
 from lexiphylo.trees.rooting import check_outgroup
 from lexiphylo.trees.tree import Tree
@@ -67,8 +66,8 @@ def tree_from_wordlist(
     known_ages = []
     if calibrations is not None:
         known_ages = matched(read_calibrations(calibrations), wordlist.languages, wordlist.glottocodes)
-    recipe = Recipe(seed, bootstrap, likelihood, searches, threads, outgroup, constraint)
     words, parameters = chosen_words(wordlist, cognates, loans), as_model(model)
+    whole, wordlist = wordlist, wordlist if loans else wordlist.without_loans()
     if isinstance(glottolog, str | Path):
         glottolog = read_glottolog(glottolog)
     for line in wordlist.summary():
@@ -81,18 +80,21 @@ def tree_from_wordlist(
         words, hmm, clusters=clusters, one_family=one_family, known=known_relatives(constraint)
     )
     bounds = by_group(known_ages, compared.kinship.groups) if known_ages else {}
+    usable = usable_outgroup(outgroup, compared.kinship.groups)
+    recipe = Recipe(seed, bootstrap, likelihood, searches, threads, usable, constraint)
     groups = [
         Group(languages, compared.words.filter(pl.col("group") == number), hmm, recipe)
         for number, languages in enumerate(compared.kinship.groups, 1)
     ]
     replicates = [[tree for block in recipe.blocks for tree in group.replicates(block)] for group in groups]
-    forest = Forest([group.tree for group in groups], replicates, compared.kinship.order, constraint)
+    forest = Forest([group.tree for group in groups], replicates, compared.kinship.order, constraint, usable)
     dates = date_groups(groups, forest, bounds) if bounds else None
 
     findings = {
         "Relatedness": compared.kinship.describe("--one-family"),
-        "Cognates": describe_judgements(wordlist, compared.words),
-        "Tree": _method(recipe, compared.kinship),
+        "Cognates": describe_judgements(whole, compared.words),
+        "Tree": _method(recipe),
+        "Root": describe_root(outgroup, usable, "--one-family"),
         "Support": _support(forest, bootstrap),
     } | ({"Dates": " ".join(dates.notes)} if dates else {})
     for line in findings.values():
@@ -105,7 +107,18 @@ def tree_from_wordlist(
         "Seed": str(seed),
     }
     gqd = None if glottolog is None else _distance(forest.resolved, wordlist.glottocodes, glottolog, progress)
-    analysis = Analysis(wordlist, parameters, compared, groups, forest, gqd, provenance, dates, glottolog)
+    analysis = Analysis(
+        wordlist,
+        parameters,
+        compared,
+        groups,
+        forest,
+        gqd,
+        provenance,
+        whole.words.filter(pl.col("loan") & (not loans)),
+        dates,
+        glottolog,
+    )
     if out is not None:
         analysis.save(out)
     return analysis
@@ -117,13 +130,9 @@ def _model_name(model: Model) -> str:
     return "packaged" if model is None else "given"
 
 
-def _method(recipe: Recipe, kinship: Kinship) -> str:
+def _method(recipe: Recipe) -> str:
     told = "Maximum likelihood" if recipe.likelihood else "Neighbour joining on the words' likeness"
-    told += ", under a constraint tree whose branches get no support" * (recipe.constraint is not None)
-    if any(0 < len(set(recipe.outgroup).intersection(group)) < len(group) for group in kinship.groups):
-        return f"{told}; rooted on {some_of(recipe.outgroup)}."
-    told += "; the root is estimated, and support allows for its doubt."
-    return told + " The outgroup roots nothing, since it is a group by itself." * bool(recipe.outgroup)
+    return told + (", under a constraint tree whose branches get no support." if recipe.constraint else ".")
 
 
 def _support(forest: Forest, bootstrap: int) -> str:

@@ -1,6 +1,6 @@
 """Characters for cognate sets, and for the sounds in which the words of a set differ.
 
-No tree of languages has shaped them, and no change is counted twice, so other programs may take them as
+No tree of languages has shaped them, and none repeats another of its set, so other programs may take them as
 evidence.
 """
 
@@ -13,12 +13,16 @@ from lexiphylo.characters.method import CHARACTERS, Coding
 from lexiphylo.matrix import MISSING
 
 
-def code_sets(words: pl.DataFrame, languages: Sequence[str], group: int = 1) -> Coding:
+def code_sets(
+    words: pl.DataFrame, languages: Sequence[str], group: int = 1, everyone: pl.DataFrame | None = None
+) -> Coding:
     """The characters of words that were compared together, with a `concept` column, in order of concept.
 
-    `words` has `language`, `concept`, `cognate_set` and `alignment`. Languages with none are `MISSING`.
+    `words` has `language`, `concept`, `cognate_set` and `alignment`. A set is 0 for the other languages
+    that have its concept, among these words or those of `everyone`, and `MISSING` for the rest.
     """
     row = pl.col("language").cast(pl.Enum(languages)).to_physical()
+    attested = (words if everyone is None else everyone).select("concept", row=row).unique()
     words = words.select("concept", "alignment", row=row, set="cognate_set").unique()
     # Numbered by their members, so that a set's name does not depend on the ids that it came with.
     sets = words.group_by("concept", "set").agg(pl.col("row").sort(), pl.col("alignment").sort())
@@ -28,23 +32,26 @@ def code_sets(words: pl.DataFrame, languages: Sequence[str], group: int = 1) -> 
         ones=pl.col("row").list.unique(maintain_order=True),
         number=pl.int_range(1, pl.len() + 1).over("concept"),
     )
-    attested = words.group_by("concept").agg(known=pl.col("row").unique())
     rows = pl.concat(
         [
-            sets.join(attested, "concept").with_columns(kind=pl.lit("cognate")),
+            sets.with_columns(kind=pl.lit("cognate")),
             _variants(words).join(sets.rename({"ones": "known"}), "set").with_columns(kind=pl.lit("sound")),
         ],
         how="diagonal",
     ).sort("concept", "number", "column", "sound")
     cells = np.full((len(languages), len(rows)), MISSING, dtype=np.uint8)
+    places = dict(rows.with_row_index().filter(kind="cognate").group_by("concept").agg("index").rows())
+    for concept, speakers in attested.group_by("concept").agg("row").rows():
+        cells[np.ix_(speakers, places.get(concept, []))] = 0
     for state, name in enumerate(("known", "ones")):
-        cells[rows[name].explode().to_numpy(), np.repeat(np.arange(len(rows)), rows[name].list.len())] = state
+        listed = rows.select(name).with_row_index().explode(name).drop_nulls()
+        cells[listed[name].to_numpy(), listed["index"].to_numpy()] = state
     cluster = pl.format(("" if group == 1 else f"g{group}") + "c{}", "number")
     return Coding(rows.with_columns(cluster=cluster).select("concept", *CHARACTERS).cast(CHARACTERS), cells)
 
 
 def _variants(words: pl.DataFrame) -> pl.DataFrame:
-    """In each column of a set's alignment, who has each sound or gap other than the commonest."""
+    """In each column of a set's alignment where the words differ, who has each sound or gap."""
     cells = words.select(
         "set",
         "row",
@@ -52,6 +59,6 @@ def _variants(words: pl.DataFrame) -> pl.DataFrame:
         column=pl.int_ranges(1, pl.col("alignment").str.len_bytes() + 1),
     ).explode("sound", "column")
     found = cells.group_by("set", "column", "sound").agg(ones=pl.col("row").unique().sort())
-    found = found.sort("set", "column", pl.col("ones").list.len(), "sound")
+    found = found.filter(pl.len().over("set", "column") > 1).sort("set", "column", "sound")
     # An affix or a cluster that came or went fills several columns, but is one change.
-    return found.filter(~pl.struct("set", "column").is_last_distinct()).unique(["set", "ones"], keep="first")
+    return found.unique(["set", "ones"], keep="first")

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lexiphylo.inference.constraint import imposed
+from lexiphylo.inference.constraint import required_splits
 from lexiphylo.inference.likeness_tree import FARTHEST
 from lexiphylo.trees.lengths import members
 from lexiphylo.trees.tree import Tree
@@ -21,6 +22,7 @@ class Forest:
     replicates: list[list[Tree]]
     order: Tree
     constraint: Tree | None = None
+    outgroup: tuple[str, ...] = ()
 
     @property
     def groups(self) -> list[list[str]]:
@@ -60,21 +62,34 @@ class Forest:
             [self.replicates[group] if len(kept[group]) >= 3 else [] for group in groups],
             self.order.select(self.order.leaves[group] for group in groups),
             self.constraint,
+            self.outgroup,
         )
 
     @cached_property
     def _supported(self) -> list[Tree]:
-        pairs = zip(self.trees, self.replicates, strict=True)
-        return [_with_clade_support(tree, replicates, self.constraint) for tree, replicates in pairs]
+        supported = []
+        for tree, replicates in zip(self.trees, self.replicates, strict=True):
+            if replicates and len(tree.leaves) >= 3:
+                is_assumed = self._assumed(tree, set(replicates[0].leaves))
+                tree = replace(tree, support=np.where(is_assumed, np.nan, _clade_support(tree, replicates)))
+            supported.append(tree)
+        return supported
+
+    def _assumed(self, tree: Tree, group: set[str]) -> NDArray[np.bool_]:
+        """The clades that the words had no say in: a constraint's, and that of all but a lone outgroup."""
+        named, sides, clades = 0, set[int](), tree.clades()
+        if self.constraint is not None:
+            outsiders = [name for name in self.constraint.leaves if name not in group][:1]
+            named, sides = required_splits(self.constraint, [*tree.leaves, *outsiders])
+        ingroup = sum(1 << leaf for leaf, name in enumerate(tree.leaves) if (name,) != self.outgroup)
+        return np.array([clade & named in sides or clade == ingroup for clade in clades])
 
 
-def _with_clade_support(tree: Tree, replicates: list[Tree], constraint: Tree | None) -> Tree:
+def _clade_support(tree: Tree, replicates: list[Tree]) -> NDArray[np.float64]:
     """The share of rooted replicates that have each clade. A doubtful root weakens the clades next to it.
 
     The replicates have the same leaves in the same order, and perhaps more than the tree.
     """
-    if not replicates or len(tree.leaves) < 3:
-        return tree
     leaf_of = {name: leaf for leaf, name in enumerate(replicates[0].leaves)}
     masks = [1 << leaf_of[name] for name in tree.leaves] + [0] * (len(tree.parents) - len(tree.leaves))
     for node, parent in enumerate(tree.parents[:-1].tolist()):
@@ -83,8 +98,8 @@ def _with_clade_support(tree: Tree, replicates: list[Tree], constraint: Tree | N
     for replicate in replicates:
         counts.update({clade & masks[-1] for clade in replicate.clades()})
     support = np.array([counts[mask] / len(replicates) for mask in masks])
-    support[: len(tree.leaves)] = support[-1] = support[imposed(tree, constraint)] = np.nan
-    return replace(tree, support=support)
+    support[: len(tree.leaves)] = support[-1] = np.nan
+    return support
 
 
 def _star(count: int, names: Sequence[str] | None = None) -> Tree:

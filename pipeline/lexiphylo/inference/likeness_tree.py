@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.likeness import (
+    Concept,
     Singles,
     chance_counts,
-    chance_likeness,
     concepts_of,
     coverage,
     language_likeness,
@@ -59,10 +59,11 @@ class Likeness:
         for row, concept in zip(levels, concepts, strict=True):
             table = word_likeness(model, concept.forms) * np.float32(1 - SET_SHARE)
             table[concept.sets[:, None] == concept.sets] += SET_SHARE
-            square = language_likeness(table, concept, concept, count)
-            row[:] = np.rint((square + square.T)[upper] * (_LEVELS / 2))
+            row[:] = np.rint(_better_way(table, concept, concept, count)[upper] * _LEVELS)
         has, pairs = coverage(concepts, count), mismatches(len(concepts), count)
-        summed = sum(chance_likeness(model, concepts, pairs, count), np.zeros((count, count), np.float32))
+        summed = np.zeros((count, count), np.float32)
+        for one, other in ((concepts[first], concepts[second]) for first, second in pairs):
+            summed += _better_way(word_likeness(model, one.forms, other.forms), one, other, count)
         chance = mean_chance(summed, chance_counts(has, pairs)).astype(np.float64) * (1 - SET_SHARE)
         return Likeness(tuple(languages), levels, has, chance.round(4))
 
@@ -85,11 +86,14 @@ class Likeness:
         shared = (self.has.T * weights) @ self.has
         known = shared >= np.minimum(least_concepts(np.diagonal(shared)), np.diagonal(shared)).clip(min=1)
         known |= known.T
-        direct = np.where(known, square / (_LEVELS * shared.clip(min=1)), self.chance)
-        means = direct.copy()
-        for row in np.flatnonzero(~known.all(axis=1)):
-            means[row, ~known[row]] = np.minimum(direct[~known[row]], direct[row]).max(axis=1)
-        return means
+        means = np.where(known, square / (_LEVELS * shared.clip(min=1)), 0)
+        # A chain of sources may need several go-betweens.
+        for _ in range(len(means).bit_length()):
+            reached = means.copy()
+            for row in np.flatnonzero(~reached.all(axis=1)):
+                lacking = reached[row] == 0
+                means[row, lacking] = np.minimum(reached[lacking], reached[row]).max(axis=1)
+        return np.where(means > 0, means, self.chance)
 
     def distances(self, mean: Square) -> Square:
         """Minus the logarithm of the share that is left of the likeness of identical words."""
@@ -127,3 +131,10 @@ class Likeness:
 
     def _corrected(self, mean: Square) -> Square:
         return np.asarray(mean - CHANCE_SHARE * (self.chance - self.chance.mean()))
+
+
+def _better_way(table: Singles, one: Concept, other: Concept, languages: int) -> Singles:
+    """Whichever language's words find the better matches, so that further synonyms push no language away."""
+    forth = language_likeness(table, one, other, languages)
+    back = forth if one is other else language_likeness(np.ascontiguousarray(table.T), other, one, languages)
+    return np.maximum(forth, back.T)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.learning import Spread
@@ -15,7 +16,6 @@ from lexiphylo.alignment.likeness import (
     Indices,
     Singles,
     chance_counts,
-    chance_likeness,
     concepts_of,
     coverage,
     language_likeness,
@@ -23,7 +23,7 @@ from lexiphylo.alignment.likeness import (
     steadied_mean,
     word_likeness,
 )
-from lexiphylo.errors import some_of
+from lexiphylo.errors import LexiphyloError, some_of
 from lexiphylo.trees.clustering import upgma
 from lexiphylo.trees.tree import Tree
 from lexiphylo.trees.walks import Square, walk_overlaps
@@ -32,6 +32,10 @@ from lexiphylo.trees.walks import Square, walk_overlaps
 LEAST_CONCEPTS = 10
 #: Groups merge from this score on, beyond the best that chance is expected to give among all the languages.
 MARGIN = 0.9
+#: However few the languages: words such as those for mother are alike in many families.
+LEAST_SCORE = 3.2
+#: Two single languages need this much more, since their score is no median of several.
+_PAIR_MARGIN = 0.5
 #: Added to each standard deviation, since all languages may have the same word.
 _LEAST_SPREAD = 0.02
 #: Each task returns squares of all languages, so there is only one for every so many.
@@ -51,30 +55,31 @@ class Kinship:
     is_tested: bool
     #: How many groups fewer there are because the caller knew their languages to be related.
     declared_links: int
+    #: The languages fall into this many sets that share too few concepts to be compared with each other.
+    islands: int
 
     def describe(self, option: str) -> str:
         """What was found, for people. `option` is how they can declare one family."""
         count = len(self.groups) - len(self.thin)
-        if not self.is_tested:
-            told = ["The languages were declared to be one family, and not tested."]
-        elif count > 1:
+        told = [] if self.is_tested else ["The languages were declared to be one family, and not tested."]
+        if self.is_tested and count > self.islands:
             lone = [name for name, *others in self.groups[:count] if not others]
-            told = [
+            told += [
                 f"The words show no relation between {count:,} groups, which meet at one unresolved root."
             ]
             told += [f"No relative was found for {some_of(lone, 12)}."] if lone else []
             told += [f"If they are known to be one family, give {option}."]
-        else:
-            told = (
-                []
-                if self.declared_links
-                else ["The languages resemble each other beyond chance, as one group."]
-            )
+        elif self.is_tested and count == 1 and not self.declared_links:
+            told += ["The languages resemble each other beyond chance, as one group."]
+        if self.islands > 1:
+            told += [
+                f"There are {self.islands} sets of languages that share too few concepts to be compared."
+            ]
+            told += ["They meet at an unresolved root."] if count == self.islands else []
         if self.is_tested and self.declared_links:
-            told.append("The constraint tree joins languages whose words show no relation.")
-        return " ".join(
-            told + ([f"Too few words to be placed: {some_of(self.thin, 50)}."] if self.thin else [])
-        )
+            told += ["The constraint tree joins languages whose words show no relation."]
+        told += [f"Too few words to be placed: {some_of(self.thin, 50)}."] if self.thin else []
+        return " ".join(told)
 
 
 class _Sums(NamedTuple):
@@ -89,6 +94,7 @@ def find_groups(
     model: PairHMM,
     words: Callable[[], pl.DataFrame],
     *,
+    one_family: bool = False,
     known: Iterable[Sequence[str]] = (),
     spread: Spread = map,
 ) -> Kinship:
@@ -96,24 +102,43 @@ def find_groups(
     sizes = dict(words().group_by("language").agg(pl.col("concept").n_unique()).sort("language").rows())
     least = least_concepts(list(sizes.values()))
     tested, thin = ([name for name in sizes if (sizes[name] >= least) == wanted] for wanted in (True, False))
-    row_of = {name: row for row, name in enumerate(tested)}
-    declared = [rows for names in known if (rows := [row_of[name] for name in names if name in row_of])]
-    is_tested = all(len(rows) < len(tested) for rows in declared)
-    if not is_tested:
-        groups, apart = [np.arange(len(tested))], np.zeros((len(tested), len(tested)))
+    has = coverage(concepts_of(words(), tested), len(tested))
+    islands = _components(has.T @ has >= least)
+    island_of = {tested[row]: island for island, rows in enumerate(islands) for row in rows}
+    known = [names for names in known if len(names) > 1]
+    for names in known:
+        if apart_from := [name for name in names if island_of.get(name, -1) != island_of.get(names[0])]:
+            raise LexiphyloError(
+                f"the constraint tree groups {some_of(dict.fromkeys([names[0], *apart_from]))}, which share "
+                "too few concepts to be compared; take those with few words out of it"
+            )
+    if one_family:
+        groups, apart = islands, np.zeros((len(tested), len(tested)))
     else:
         scores, salience = resemblance(model, words, tested, least, spread)
-        apart = 1 - walk_overlaps(salience)
-        groups = group_languages(upgma(tested, apart), scores, MARGIN + math.sqrt(2 * math.log(len(tested))))
+        apart, bar = 1 - walk_overlaps(salience), MARGIN + math.sqrt(2 * math.log(len(tested)))
+        groups = group_languages(upgma(tested, apart), scores, max(bar, LEAST_SCORE))
     found = len(groups)
-    for rows in declared:
-        joined = [group for group in groups if np.isin(group, rows).any()]
-        groups = [group for group in groups if not np.isin(group, rows).any()] + [np.concatenate(joined)]
+    for names in known:
+        is_named = np.isin(tested, names)
+        joined = [group for group in groups if is_named[group].any()]
+        groups = [group for group in groups if not is_named[group].any()] + [np.concatenate(joined)]
     groups = sorted(map(np.sort, groups), key=lambda group: (-len(group), group[0]))
-    names = [[tested[row] for row in group] for group in groups] + [[name] for name in thin]
+    members = [[tested[row] for row in group] for group in groups] + [[name] for name in thin]
     between = np.pad(_group_means(apart, groups), (0, len(thin)), constant_values=apart.max() + 1)
-    order = upgma([group[0] for group in names], between, [len(group) for group in names])
-    return Kinship(names, order, thin, is_tested, found - len(groups))
+    order = upgma([group[0] for group in members], between, [len(group) for group in members])
+    return Kinship(members, order, thin, not one_family, found - len(groups), len(islands))
+
+
+def _components(linked: NDArray[np.bool_]) -> list[Indices]:
+    components, waiting = [], np.ones(len(linked), dtype=np.bool_)
+    while waiting.any():
+        reached = linked[waiting.argmax()]
+        while (further := linked[reached].any(axis=0)).sum() > reached.sum():
+            reached = further
+        components.append(np.flatnonzero(reached))
+        waiting &= ~reached
+    return components
 
 
 def least_concepts(sizes: Sequence[int] | Singles) -> int:
@@ -126,7 +151,8 @@ def resemblance(
 ) -> tuple[Singles, Singles]:
     """For every two languages, their score and their salience.
 
-    The score is how many standard errors their synonyms are more alike than their other words.
+    The score is how many standard errors their synonyms are more alike than their other words, and minus
+    infinity if they share too few concepts.
     """
     has = coverage(concepts_of(words(), languages), len(languages))
     tasks = 1 + len(languages) // _LANGUAGES_PER_TASK
@@ -136,7 +162,9 @@ def resemblance(
     for square in (*sums, counts):
         square += square.T
     scores = standard_scores(sums.likeness / np.float32(2), shared, sums.chance, sums.chance_squares, counts)
-    return np.where((shared >= least) & (counts > 0), scores, 0), sums.salience / np.sqrt(shared.clip(min=1))
+    return np.where((shared >= least) & (counts > 0), scores, -np.inf), sums.salience / np.sqrt(
+        shared.clip(min=1)
+    )
 
 
 def standard_scores(
@@ -165,7 +193,9 @@ def _sums(
         square *= has
         square /= np.sqrt(np.einsum("ij,ij->i", square, square) / has.sum())[:, None] + _LEAST_SPREAD
         sums.salience[:] += square
-    for square in chance_likeness(model, concepts, mismatches(len(concepts), count)[task::tasks], count):
+    for first, second in mismatches(len(concepts), count)[task::tasks]:
+        one, other = concepts[first], concepts[second]
+        square = language_likeness(word_likeness(model, one.forms, other.forms), one, other, count)
         sums.chance[:] += square
         sums.chance_squares[:] += np.square(square, out=square)
     return sums
@@ -198,7 +228,9 @@ def group_languages(order: Tree, scores: Singles, threshold: float) -> list[Indi
 
 
 def _linkage(scores: Singles) -> float:
-    return float(np.median(scores.max(axis=0)) + np.median(scores.max(axis=1))) / 2
+    """Members that could be compared with none of the other side have no say."""
+    typical = [np.median(best[best > -np.inf]) for best in (scores.max(axis=0), scores.max(axis=1))]
+    return float(sum(typical)) / 2 - _PAIR_MARGIN / scores.size
 
 
 def _group_means(square: Square, groups: list[Indices]) -> Square:

@@ -39,10 +39,6 @@ class Procedure:
         """Those of the groups that were tested."""
         return [len(group) for group in self.groups if group[0] not in self.thin]
 
-    @property
-    def is_rooted_by_outgroup(self) -> bool:
-        return any(0 < len(set(self.outgroup).intersection(group)) < len(group) for group in self.groups)
-
     def count(self, column: str, value: str) -> int:
         return int((self.words[column] == value).sum()) if column in self.words else 0
 

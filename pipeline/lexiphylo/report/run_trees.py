@@ -16,7 +16,7 @@ from lexiphylo.report.layout import CHANGES, LEXICAL_DISTANCE
 from lexiphylo.report.methods import Procedure
 from lexiphylo.tables import lexical
 from lexiphylo.tables.dates import AGES
-from lexiphylo.tables.groups import BRANCH_WORDS, BRANCHES, GROUPS
+from lexiphylo.tables.groups import BRANCH_WORDS, BRANCHES, GROUP_ORDER, GROUPS
 from lexiphylo.tables.table import StoredRun
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.rooting import root_at_midpoint
@@ -156,7 +156,7 @@ class RunMethod:
             likelihood=not inference.get("guided", True),
             engine="native" if self.groups.height else inference.get("engine", "native"),
             searches=inference.get("searches"),
-            outgroup=inference.get("outgroup") or (),
+            outgroup=self.run.read(GROUP_ORDER)["outgroup"].explode().drop_nulls().to_list(),
             constrained=bool(inference.get("constraint")),
             replicates=inference.get("bootstrap", 0) if has_support else 0,
         )

@@ -27,6 +27,7 @@ GROUP_ORDER = Table(
     | {
         "newick": (String, "How `trees` joins the groups, each named by its first language; no claim"),
         "constraint": (String, "The job's constraint tree, if any, whose branches have no support"),
+        "outgroup": (List(String), "The languages that the largest group is rooted on, if any"),
         "finding": (String, "What the test of relatedness found, in words"),
     },
     ("method",),

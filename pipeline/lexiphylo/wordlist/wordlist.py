@@ -1,6 +1,6 @@
 """A word list as it was read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 import polars as pl
@@ -45,6 +45,26 @@ class Wordlist:
     @property
     def concepts(self) -> list[str]:
         return self.words["concept"].unique().sort().to_list()
+
+    def without_loans(self) -> "Wordlist":
+        """With the words that are marked as loans left out, and accounted for."""
+        word = ["source", "language", "concept", "form"]
+        loans = self.words.filter("loan").select(*word, is_loan=True).unique()
+        marked = self.account.join(loans, word, "left", maintain_order="left")
+        is_loan = (
+            pl.col("is_loan").fill_null(False) & (pl.col("unit") == "word") & (pl.col("fate") != "left out")
+        )
+        rejected = marked.filter(is_loan).with_columns(reason=pl.lit("loan")).select(self.rejected.columns)
+        account = marked.with_columns(
+            fate=pl.when(is_loan).then(pl.lit("left out")).otherwise("fate"),
+            reason=pl.when(is_loan).then(pl.lit("loan")).otherwise("reason"),
+        )
+        return replace(
+            self,
+            words=self.words.filter(~pl.col("loan")),
+            rejected=pl.concat([self.rejected, rejected]),
+            account=account.drop("is_loan"),
+        )
 
     def summary(self, most: int = 50) -> list[str]:
         """What was read, merged and left out, a sentence a line, with up to `most` names in each."""

@@ -117,9 +117,9 @@ class _Subset:
         notes += [findings[topic] for topic in ("Root", "Cognates", "Dates") if topic in findings]
         forest = run.forest().select(set(self.languages["glottocode"]))
         tree, count = self._tree(forest.tree), len(forest.trees)
-        notes += [f"The words show no relation between {count:,} groups, which meet at the root."] * (
-            count > 1
-        )
+        if count > 1:
+            notes.append(f"The tree's {count:,} groups meet at one unresolved root.")
+            notes.append(f"In the whole study: {findings.get('Relatedness', '')}")
         groups = groups.join(self.languages, "glottocode", "semi")
         columns = len(run.read(CHARACTERS, ["group"], method=method).join(groups, "group", "semi"))
         if count > 1 and columns * len(self.languages) > MOST_CELLS:

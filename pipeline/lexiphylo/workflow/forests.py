@@ -17,6 +17,7 @@ def stored_forest(order: pl.DataFrame, trees: pl.DataFrame, replicates: pl.DataF
         [list(map(_sorted, drawn.get(group, ()))) for group in groups],
         parse_newick(order["newick"].item()).select(tree.leaves[0] for tree in found),
         parse_newick(constraint) if constraint else None,
+        tuple(order["outgroup"].item()),
     )
 
 

@@ -10,7 +10,7 @@ from lexiphylo.alignment.hmm.model import PairHMM
 from lexiphylo.alignment.learning import PARAMETERS
 from lexiphylo.analysis.recipe import Group, Recipe
 from lexiphylo.characters.method import DEFAULT
-from lexiphylo.tables.groups import GROUPS
+from lexiphylo.tables.groups import GROUP_ORDER, GROUPS
 from lexiphylo.tables.lexical import ALIGNMENTS, EVALUATED, MODELS
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.workflow.stages.loading import Parts, load_words
@@ -80,7 +80,7 @@ def recipe_settings(study: Study) -> dict[str, Any]:
     settings = {
         "seed": study.job.seed,
         "constraint": study.inputs.constraint,
-        "outgroup": tuple(inference.outgroup),
+        "outgroup": tuple(study.store.read(GROUP_ORDER, study.parts(GROUP_ORDER))["outgroup"].item()),
     }
     return settings if inference.guided else settings | {"likelihood": True, "searches": inference.searches}
 

@@ -51,12 +51,13 @@ def _compare(
     words = load_evaluated(store, evaluated, pooled).join(
         members, left_on="language", right_on="glottocode", maintain_order="left"
     )
+    everyone = load_evaluated(store, evaluated, pooled).select("language", "concept").unique()
     aligned, characters = [], []
     for own in words.sort("group", maintain_order=True).partition_by("compared_in"):
         number = own["group"][0]
         compared = compare_group(own, load_hmm(store, model), partial=partial)
         aligned.append(renumbered(compared, *[(number - 1) * _SETS_PER_GROUP] * 2))
-        coding = code_sets(compared, load_languages(store, full), number)
+        coding = code_sets(compared, load_languages(store, full), number, everyone)
         place = pl.int_range(pl.len()).over("concept")
         characters.append(
             coding.characters.with_columns(encode_states(coding.cells.T), character=place, group=number)

@@ -85,7 +85,6 @@ def select(study: Study) -> None:
 def _check_what_is_known(study: Study, languages: list[str]) -> None:
     if outgroup := study.job.inference.outgroup:
         check_outgroup(languages, outgroup)
-        study.tell("Root", f"Rooted on {some_of(outgroup)}, in any group that has other languages too.")
     if study.inputs.constraint:
         check_constraint(parse_newick(study.inputs.constraint), languages)
         study.tell("Constraint", "A constraint tree was used. Its branches are assumed, and get no support.")
