@@ -82,26 +82,28 @@ def tree_command(
     words = read_wordlist(wordlists or [], **reading)
     # Imported only now, so that a fault in the table is reported before numba has loaded.
     from lexiphylo.analysis.wordlist import tree_from_wordlist
+    from lexiphylo.kernels.notice import announcing_compilation
 
-    found = tree_from_wordlist(
-        words,
-        out,
-        outgroup=outgroup,
-        one_family=one_family,
-        constraint=constraint,
-        calibrations=calibrations,
-        cognates=cognates,
-        loans=loans,
-        glottolog=glottolog or (fetched_glottolog() if words.glottocodes else None),
-        model=model,
-        clusters=clusters,
-        bootstrap=bootstrap,
-        likelihood=likelihood,
-        searches=searches,
-        seed=seed,
-        threads=threads,
-        progress=say,
-    )
+    with announcing_compilation(say):
+        found = tree_from_wordlist(
+            words,
+            out,
+            outgroup=outgroup,
+            one_family=one_family,
+            constraint=constraint,
+            calibrations=calibrations,
+            cognates=cognates,
+            loans=loans,
+            glottolog=glottolog or (fetched_glottolog() if words.glottocodes else None),
+            model=model,
+            clusters=clusters,
+            bootstrap=bootstrap,
+            likelihood=likelihood,
+            searches=searches,
+            seed=seed,
+            threads=threads,
+            progress=say,
+        )
     if out is not None:
         say(f"Wrote the results to {out}; open {out / 'report.html'}.")
     if not as_json:
