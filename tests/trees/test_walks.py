@@ -45,3 +45,17 @@ def test_languages_that_are_all_alike_still_get_a_tree(count):
     tree = upgma(numbered(count), 1 - walks.walk_overlaps(np.ones((count, count))))
     assert len(tree.parents) == 2 * count - 1
     assert np.isfinite(tree.lengths[:-1]).all()
+
+
+def test_walks_have_no_say_among_few_and_hold_subgroups_together_among_many():
+    random, groups = np.random.default_rng(0), np.arange(160) // 40
+    likeness = 0.3 + 0.02 * (groups[:, None] == groups) + random.normal(0, 0.015, (160, 160))
+    likeness = (likeness + likeness.T) / 2
+    distances = -np.log(likeness)
+    assert np.array_equal(walks.with_walks(distances[:60, :60], likeness[:60, :60]), distances[:60, :60])
+
+    def contrast(square):
+        within = square[(groups[:, None] == groups) & ~np.eye(160, dtype=bool)]
+        return (square[groups[:, None] != groups].mean() - within.mean()) / within.std()
+
+    assert contrast(walks.with_walks(distances, likeness)) > 1.5 * contrast(distances)

@@ -26,7 +26,7 @@ from lexiphylo.trees.clustering import neighbour_joining
 from lexiphylo.trees.lengths import Square, members, sums_below
 from lexiphylo.trees.rooting import root_above
 from lexiphylo.trees.tree import Tree
-from lexiphylo.trees.walks import walk_overlaps
+from lexiphylo.trees.walks import walk_overlaps, with_walks
 
 #: The share of two words' likeness that they get for being in one cognate set.
 SET_SHARE = 0.25
@@ -106,8 +106,8 @@ class Likeness:
     def topology(self, mean: Square, random: np.random.Generator | None = None) -> Tree:
         """Unrooted. `random` shuffles the languages, so that their order cannot pass for support."""
         order = np.arange(len(mean)) if random is None else random.permutation(len(mean))
-        distances = -np.log(self._corrected(mean)[np.ix_(order, order)].clip(1 / _LEVELS, 1))
-        names = [self.languages[row] for row in order]
+        names, likeness = [self.languages[row] for row in order], self._corrected(mean)[np.ix_(order, order)]
+        distances = with_walks(-np.log(likeness.clip(1 / _LEVELS, 1)), likeness)
         return neighbour_joining(names, distances, by_size=True).select(self.languages)
 
     def rooted(self, tree: Tree, mean: Square) -> Tree:

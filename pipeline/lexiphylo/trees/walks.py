@@ -8,12 +8,15 @@ weak resemblances, which is all that holds an old family together.
 import numpy as np
 from numpy.typing import NDArray
 
-Square = NDArray[np.float64]
+from lexiphylo.trees.clustering import upgma
+from lexiphylo.trees.lengths import Square, members
 
 #: The neighbour of rank r, counted from 1, has the weight 1 / (r + RANK_OFFSET)^2.
 RANK_OFFSET = 3
 #: Walks have 1, 2, 4... steps: this many lengths.
 WALKS = 3
+#: Walks get a say beyond so few languages, which equals that of distances with so many more.
+_FEW, _MANY = 60, 150
 
 
 def walk_overlaps(likeness: NDArray[np.floating]) -> Square:
@@ -27,6 +30,27 @@ def walk_overlaps(likeness: NDArray[np.floating]) -> Square:
         overlap += steps * scales[:, None] * scales
     # Rounding keeps ties as ties, however the products were summed.
     return (overlap / WALKS).round(9)
+
+
+def with_walks(distances: Square, likeness: Square) -> Square:
+    """Distances drawn towards the walks and the large branches of their tree, as languages grow many.
+
+    Among a few dozen languages distances do better alone. Among hundreds, slight differences in them decide
+    where whole subgroups go, and walks are steadier.
+    """
+    if (count := len(distances)) <= _FEW:
+        return distances
+    overlaps = walk_overlaps(likeness)
+    apart, tree = -np.log(overlaps + 1e-9), upgma(list(map(str, range(count))), 1 - overlaps)
+    inside = members(tree)
+    sizes = inside.sum(axis=1)
+    # About a branch's smaller side, and at most a quarter of all languages.
+    sides = sizes * (1 - sizes / count)
+    lengths = distances.mean() * ((sides - _FEW / 4).clip(min=0) / _MANY) ** 2
+    shared = (inside.T * lengths) @ inside
+    paths = np.diagonal(shared)[:, None] + np.diagonal(shared) - 2 * shared
+    weight = (count - _FEW) / _MANY * distances.std() / apart.std()
+    return np.asarray(distances + paths + weight * apart).round(9)
 
 
 def _lazy_steps(likeness: NDArray[np.floating]) -> Square:
