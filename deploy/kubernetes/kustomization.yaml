@@ -10,7 +10,7 @@ resources:
 configMapGenerator:
   - name: lexiphylo
     literals:
-      - IMAGE=registry.example.org/lexiphylo:0.1.0
+      - IMAGE=registry.example.org/lexiphylo:0.2.0
       - OUT=s3://example-bucket/lexiphylo
       - JOB=paper
       - WORKERS=16
