@@ -11,7 +11,7 @@ _ROW, _MARGIN, _WIDTH, _AXIS = 22, 36, 640, 44
 #: A generous guess in pixels, as the reader's font is unknown.
 _LETTER = 10
 #: Below this support, a branch is dashed.
-_DOUBTFUL = 0.7
+_DOUBTFUL = 70
 
 
 def timeline_svg(ages: pl.DataFrame) -> str:

@@ -18,7 +18,7 @@ AGES = Table(
         "age": (Float64, "In years before the present"),
         "youngest": (Float64, "The lower end of its 95% interval"),
         "oldest": (Float64, "The upper end of its 95% interval"),
-        "support": (Float64, "The share of replicates that have just this group; null at root and leaves"),
+        "support": (Float64, "The percentage of replicates that have this clade; null at root and leaves"),
         "calibrated": (Boolean, "Whether a calibration bounds this very age"),
     },
     ("method",),

@@ -118,10 +118,10 @@ def tell(account: pl.DataFrame, most: int) -> list[str]:
     if reasons := sorted(Counter(of("word", "left out")["reason"]).items()):
         sentences.append("Left out: " + ", ".join(f"{count:,} ({reason})" for reason, count in reasons) + ".")
     if len(repeats := of("word", "merged")):
-        sentences.append(f"Merged {_counted(repeats, 'word')} given twice: {_places(repeats, most // 10)}.")
+        sentences.append(f"Merged {counted(repeats, 'word')} given twice: {_places(repeats, most // 10)}.")
     noted = of("word", "used").with_columns(pl.col("reason").str.split("; ")).explode("reason")
     for (note,), words in noted.sort("reason", maintain_order=True).group_by("reason", maintain_order=True):
-        sentences.append(f"In {_counted(words, 'word')}, {note}: {_places(words, most // 10)}.")
+        sentences.append(f"In {counted(words, 'word')}, {note}: {_places(words, most // 10)}.")
     for unit in ("language", "concept"):
         # That two inputs have one concept under one name is no news.
         merged = of(unit, "merged").filter(
@@ -132,16 +132,16 @@ def tell(account: pl.DataFrame, most: int) -> list[str]:
             for name, reason in merged.select(unit, "reason").unique(maintain_order=True).iter_rows()
         ]
         if names:
-            sentences.append(f"Merged {_counted(names, unit)}: {_listed(names, most // 5)}.")
+            sentences.append(f"Merged {counted(names, unit)}: {_listed(names, most // 5)}.")
         for (reason,), lost in of(unit, "left out").group_by("reason", maintain_order=True):
             remedy = _REMEDIES.get(reason, "")
             names = [f"{name!r}{f' of {source}' * is_joined}" for name, source in lost[unit, "source"].rows()]
             some = _listed(names, most if unit == "language" and not is_joined else most // 5)
-            sentences.append(f"Left out {_counted(lost, unit)} ({reason}): {some}{remedy}.")
+            sentences.append(f"Left out {counted(lost, unit)} ({reason}): {some}{remedy}.")
     return sentences
 
 
-def _counted(things: Sized, noun: str) -> str:
+def counted(things: Sized, noun: str) -> str:
     return f"{len(things):,} {noun}{'s' * (len(things) != 1)}"
 
 

@@ -6,7 +6,7 @@ from html import escape
 import polars as pl
 
 from lexiphylo.errors import some_of
-from lexiphylo.wordlist.account import tell
+from lexiphylo.wordlist.account import counted, tell
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,8 +68,8 @@ class Wordlist:
 
     def summary(self, most: int = 50) -> list[str]:
         """What was read, merged and left out, a sentence a line, with up to `most` names in each."""
-        languages, concepts = len(self.languages), len(self.concepts)
-        lines = [f"Read {len(self.words):,} words in {languages:,} languages for {concepts:,} concepts."]
+        languages, concepts = counted(self.languages, "language"), counted(self.concepts, "concept")
+        lines = [f"Read {counted(self.words, 'word')} in {languages} for {concepts}."]
         lines += tell(self.account, most)
         if len(self.unknown_segments):
             total = self.unknown_segments["count"].sum()

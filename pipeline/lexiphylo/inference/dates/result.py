@@ -51,7 +51,7 @@ class DatedTree:
             "age": self.ages,
             "youngest": self.youngest,
             "oldest": self.oldest,
-            "support": self.tree.support,
+            "support": (100 * self.tree.support).round(6),
             "calibrated": self.calibrated,
         }
         frame = pl.DataFrame(columns, AGES.file_schema, nan_to_null=True)[self.tree.preorder()]
