@@ -16,7 +16,6 @@ from lexiphylo.inference.forest import Forest
 from lexiphylo.inference.likeness_tree import FARTHEST
 from lexiphylo.inference.support import LEAST_UNITS
 from lexiphylo.seeds import derive_seed
-from lexiphylo.trees.lengths import members
 from lexiphylo.trees.newick import parse_newick
 from lexiphylo.trees.tree import Tree
 from lexiphylo.wordlist.calibrations import Calibration
@@ -98,8 +97,7 @@ def date_group(
     """`replicates` are those that gave the group its support, if any did."""
     likeness, recipe = group.likeness, group.recipe
     # The same draws from which the replicates were made.
-    seeds = [derive_seed(recipe.seed, "replicate", number) for number in range(REPLICATES)]
-    draws = [likeness.draw(np.random.default_rng(seed)) for seed in seeds]
+    draws = [likeness.draw(recipe.random(number)) for number in range(REPLICATES)]
     _check_signal(group, draws)
     trees = [*replicates[:REPLICATES], *group.replicates(range(len(replicates), REPLICATES))]
     # Two languages have no replicate trees.
@@ -141,5 +139,5 @@ def _in_order(tree: Tree) -> Tree:
 
 
 def _smaller_side(tree: Tree) -> list[str]:
-    inside = min(members(tree)[tree.children[tree.root]], key=sum)
-    return [name for name, is_inside in zip(tree.leaves, inside, strict=True) if is_inside]
+    clades = tree.clades()
+    return min((tree.leaves_of(clades[child]) for child in tree.children[tree.root]), key=len)

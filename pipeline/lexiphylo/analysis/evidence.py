@@ -27,10 +27,7 @@ class Evidence:
     def branches(self) -> pl.DataFrame:
         """A row for each inner branch: the `node` below it, its `support`, `length` and `languages`."""
         tree, inner = self.tree, slice(len(self.tree.leaves), self.tree.root)
-        below = [
-            [name for leaf, name in enumerate(tree.leaves) if clade >> leaf & 1]
-            for clade in tree.clades()[inner]
-        ]
+        below = list(map(tree.leaves_of, tree.clades()[inner]))
         columns = {
             "node": pl.Series(range(inner.start, inner.stop), dtype=pl.Int64),
             "support": 100 * tree.support[inner],

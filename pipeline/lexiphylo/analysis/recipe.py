@@ -39,6 +39,10 @@ class Recipe:
     outgroup: tuple[str, ...] = ()
     constraint: Tree | None = None
 
+    def random(self, replicate: int) -> np.random.Generator:
+        """A replicate's own random numbers, of which the first draw its concepts."""
+        return np.random.default_rng(derive_seed(self.seed, "replicate", replicate))
+
     @property
     def blocks(self) -> list[range]:
         starts = range(0, self.bootstrap, REPLICATES_PER_BLOCK)
@@ -88,7 +92,7 @@ class Group:
         """Trees from redrawn concepts, each with its own root; none if the words are too few for support."""
         if not self.likeness.can_give_support:
             return []
-        randoms = [np.random.default_rng(derive_seed(self.recipe.seed, "replicate", each)) for each in block]
+        randoms = list(map(self.recipe.random, block))
         draws, trees = [self.likeness.draw(random) for random in randoms], []
         if self._is_searched:
             from lexiphylo.inference.bootstrap import replicate_trees
@@ -173,7 +177,4 @@ def known_relatives(constraint: Tree | None) -> list[list[str]]:
     if constraint is None:
         return []
     clades = constraint.clades()
-    return [
-        [name for leaf, name in enumerate(constraint.leaves) if clades[child] >> leaf & 1]
-        for child in constraint.children[constraint.root]
-    ]
+    return [constraint.leaves_of(clades[child]) for child in constraint.children[constraint.root]]

@@ -105,7 +105,8 @@ class Analysis:
     def distances(self) -> Square:
         """Between every two languages, in the order of the tree's leaves."""
         square = np.full((len(self.tree.leaves),) * 2, FARTHEST)
-        for group in self.families:
+        np.fill_diagonal(square, 0)
+        for group in (each for each in self.families if len(each.languages) > 1):
             rows = [self.tree.leaves.index(name) for name in group.languages]
             square[np.ix_(rows, rows)] = group.likeness.distances(group.likeness.mean())
         return square

@@ -30,11 +30,7 @@ def check_constraint(constraint: Tree, taxa: Sequence[str]) -> None:
 
 def required_splits(constraint: Tree, taxa: Sequence[str]) -> tuple[int, set[int]]:
     """As masks over `taxa`: those that the constraint names, and both sides of each of its inner branches."""
-    row_of = {name: row for row, name in enumerate(taxa)}
-    masks = [1 << row_of[name] if name in row_of else 0 for name in constraint.leaves]
-    masks += [0] * (len(constraint.parents) - len(masks))
-    for node, parent in enumerate(constraint.parents[:-1].tolist()):
-        masks[parent] |= masks[node]
+    masks = constraint.clades(taxa)
     named = masks[-1]
     sides = [mask for mask in masks if 1 < mask.bit_count() < named.bit_count() - 1]
     return named, {*sides, *(side ^ named for side in sides)}

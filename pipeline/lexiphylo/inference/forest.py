@@ -69,7 +69,7 @@ class Forest:
     def _supported(self) -> list[Tree]:
         supported = []
         for tree, replicates in zip(self.trees, self.replicates, strict=True):
-            if replicates and len(tree.leaves) >= 3:
+            if replicates:
                 is_assumed = self._assumed(tree, set(replicates[0].leaves))
                 tree = replace(tree, support=np.where(is_assumed, np.nan, _clade_support(tree, replicates)))
             supported.append(tree)
@@ -90,10 +90,7 @@ def _clade_support(tree: Tree, replicates: list[Tree]) -> NDArray[np.float64]:
 
     The replicates have the same leaves in the same order, and perhaps more than the tree.
     """
-    leaf_of = {name: leaf for leaf, name in enumerate(replicates[0].leaves)}
-    masks = [1 << leaf_of[name] for name in tree.leaves] + [0] * (len(tree.parents) - len(tree.leaves))
-    for node, parent in enumerate(tree.parents[:-1].tolist()):
-        masks[parent] |= masks[node]
+    masks = tree.clades(replicates[0].leaves)
     counts = Counter[int]()
     for replicate in replicates:
         counts.update({clade & masks[-1] for clade in replicate.clades()})

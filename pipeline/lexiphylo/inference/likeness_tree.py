@@ -89,6 +89,8 @@ class Likeness:
         means = np.where(known, square / (_LEVELS * shared.clip(min=1)), 0)
         # A chain of sources may need several go-betweens.
         for _ in range(len(means).bit_length()):
+            if means.all():
+                break
             reached = means.copy()
             for row in np.flatnonzero(~reached.all(axis=1)):
                 lacking = reached[row] == 0

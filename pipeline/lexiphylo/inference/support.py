@@ -32,7 +32,6 @@ def with_support(tree: Tree, replicates: Sequence[Tree], constraint: Tree | None
         counts.update(
             (replicate if replicate.leaves == tree.leaves else replicate.select(tree.leaves)).splits()
         )
-    inner, everything = tree.splits() if replicates else set(), (1 << len(tree.leaves)) - 1
-    sides = (clade ^ everything if clade & 1 else clade for clade in tree.clades())
-    shares = [counts[side] / len(replicates) if side in inner else np.nan for side in sides]
+    inner = tree.splits() if replicates else set()
+    shares = [counts[side] / len(replicates) if side in inner else np.nan for side in tree.sides()]
     return replace(tree, support=np.where(imposed(tree, constraint), np.nan, shares))

@@ -140,22 +140,29 @@ class Tree:
         """Every node before its descendants, which follow it without a gap."""
         return _preorder(self.children, self.root)
 
-    def clades(self) -> list[int]:
-        """For each node, the leaves below it, as a bit mask over `leaves`."""
-        masks = [1 << leaf for leaf in range(len(self.leaves))]
+    def clades(self, among: Sequence[str] | None = None) -> list[int]:
+        """For each node, the leaves below it, as a bit mask over `leaves`, or over those `among` these."""
+        bits = {name: 1 << place for place, name in enumerate(self.leaves if among is None else among)}
+        masks = [bits.get(name, 0) for name in self.leaves]
         masks += [0] * (len(self.parents) - len(masks))
         for node, parent in enumerate(self.parents[:-1].tolist()):
             masks[parent] |= masks[node]
         return masks
+
+    def leaves_of(self, clade: int) -> list[str]:
+        return [name for leaf, name in enumerate(self.leaves) if clade >> leaf & 1]
+
+    def sides(self) -> list[int]:
+        """For each node, the side of the branch above it that lacks the first leaf, as a mask."""
+        everything = (1 << len(self.leaves)) - 1
+        return [clade ^ everything if clade & 1 else clade for clade in self.clades()]
 
     def splits(self) -> set[int]:
         """The inner branches of the unrooted tree, each as the mask of its side without the first leaf.
 
         Masks follow the order of `leaves`: to compare two trees, `select` one by the other's leaves.
         """
-        count = len(self.leaves)
-        sides = (mask ^ ((1 << count) - 1) if mask & 1 else mask for mask in self.clades())
-        return {side for side in sides if 1 < side.bit_count() < count - 1}
+        return {side for side in self.sides() if 1 < side.bit_count() < len(self.leaves) - 1}
 
     def select(self, leaves: Iterable[str]) -> "Tree":
         """The tree pruned to these leaves, numbered in this order."""

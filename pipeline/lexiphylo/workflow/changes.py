@@ -117,6 +117,4 @@ def _clade_changes(before: Tree, after: Tree) -> dict[str, list[Any]]:
 
 
 def _supported(tree: Tree) -> set[int]:
-    everything = (1 << len(tree.leaves)) - 1
-    clades = compress(tree.clades(), tree.support >= _SUPPORTED)
-    return tree.splits().intersection(clade ^ everything if clade & 1 else clade for clade in clades)
+    return tree.splits().intersection(compress(tree.sides(), tree.support >= _SUPPORTED))

@@ -28,11 +28,11 @@ def grow(study: Study) -> None:
     job, model, tasks = study.job, study.parts(MODELS, **OURS), []
     aligned = {part.name: part for part in study.parts(ALIGNMENTS, **OURS)}
     blocks = [(block.start, block.stop) for block in Recipe(bootstrap=job.inference.bootstrap).blocks]
-    extras = {"threads": job.inference.threads}
+    settings, extras = recipe_settings(study), {"threads": job.inference.threads}
     for batch in batches(study):
         is_shared_out = batch.is_large and job.inference.guided and blocks
         for share, own in enumerate([[block] for block in blocks] if is_shared_out else [blocks]):
-            inputs = {"model": model, "aligned": aligned[batch.name], "settings": recipe_settings(study)}
+            inputs = {"model": model, "aligned": aligned[batch.name], "settings": settings}
             inputs |= {"share": share, "blocks": own}
             name = f"{DEFAULT}/{batch.name}-{share}"
             tasks.append(Task(name, _grow, inputs, extras=extras, memory=2**31, cost=batch.cost))
